@@ -1,0 +1,38 @@
+cmake_minimum_required(VERSION 3.22)
+project(percycle VERSION 0.1.0 LANGUAGES CXX
+  DESCRIPTION "What one cycle of a hot path costs, in nanoseconds and exact bytes")
+
+option(PERCYCLE_HARNESS "Build the harness; percycle::completion needs none of its dependencies" ON)
+option(PERCYCLE_SCENARIOS "Build the built-in scenarios" ${PROJECT_IS_TOP_LEVEL})
+option(PERCYCLE_TESTS "Build the tests" OFF)
+option(PERCYCLE_WERROR "Treat warnings as errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+add_compile_options(-Wall -Wextra $<$<BOOL:${PERCYCLE_WERROR}>:-Werror>)
+include(GNUInstallDirs)
+find_package(Threads REQUIRED)
+
+add_subdirectory(completion)
+
+if(PERCYCLE_HARNESS OR PERCYCLE_SCENARIOS)
+  add_subdirectory(harness/include harness-include)
+  include(cmake/PercycleScenario.cmake)
+endif()
+if(PERCYCLE_HARNESS)
+  add_subdirectory(allocators)
+  add_subdirectory(reports)
+  # The program itself is build/harness.
+  add_subdirectory(harness harness-objects)
+endif()
+if(PERCYCLE_SCENARIOS)
+  add_subdirectory(scenarios)
+endif()
+if(PERCYCLE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

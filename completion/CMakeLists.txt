@@ -1,0 +1,6 @@
+add_library(percycle_completion INTERFACE)
+add_library(percycle::completion ALIAS percycle_completion)
+set_target_properties(percycle_completion PROPERTIES EXPORT_NAME completion)
+target_include_directories(percycle_completion INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+target_compile_features(percycle_completion INTERFACE cxx_std_20)
+target_link_libraries(percycle_completion INTERFACE Threads::Threads)

@@ -1,0 +1,11 @@
+find_package(benchmark 1.7.1 REQUIRED)
+get_target_property(library_type benchmark::benchmark TYPE)
+if(NOT library_type STREQUAL "SHARED_LIBRARY")
+  message(FATAL_ERROR "Percycle needs the shared Google Benchmark library (Debian: libbenchmark-dev)")
+endif()
+set(benchmark_VERSION ${benchmark_VERSION} PARENT_SCOPE)
+
+add_library(percycle_scenario INTERFACE)
+add_library(percycle::scenario ALIAS percycle_scenario)
+target_include_directories(percycle_scenario INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>)
+target_link_libraries(percycle_scenario INTERFACE benchmark::benchmark)
