@@ -2,6 +2,9 @@
 string(TOUPPER "${CMAKE_BUILD_TYPE}" build_type)
 set(CMAKE_CXX_FLAGS_${build_type} "")
 
-foreach(question IN ITEMS)
+# A plugin reaches a thread_local through a call. This gives the scenarios the direct access of a program.
+add_compile_options(-ftls-model=initial-exec)
+
+foreach(question IN ITEMS sync cycle continuation failure throw threads)
   percycle_add_scenario(${question} SOURCES ${question}.cpp LIBRARIES percycle::completion)
 endforeach()

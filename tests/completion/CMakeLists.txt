@@ -1,0 +1,29 @@
+# Unoptimised, which compiles fastest and leaves no tail call to hide a deep stack.
+add_compile_options(-O0 -UNDEBUG)
+
+function(add_completion_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;FLAGS")
+  add_executable(completion_${name} ${arg_SOURCES})
+  target_link_libraries(completion_${name} PRIVATE percycle::completion GTest::gtest_main)
+  target_compile_options(completion_${name} PRIVATE ${arg_FLAGS})
+  target_link_options(completion_${name} PRIVATE ${arg_FLAGS})
+  add_test(NAME completion.${name} COMMAND completion_${name} --gtest_brief=1)
+  set_tests_properties(completion.${name} PROPERTIES TIMEOUT 300)
+endfunction()
+
+add_completion_test(unit SOURCES allocations.cpp source_test.cpp)
+
+set(stress source_stress.cpp)
+add_completion_test(tsan SOURCES ${stress} FLAGS -g1 -fsanitize=thread)
+add_completion_test(asan SOURCES ${stress} FLAGS -g1 -fsanitize=address,undefined -fno-sanitize-recover=all)
+
+# The shipped headers, with model/ ahead of them on the include path to replace the atomic and the pool.
+find_path(RELACY_INCLUDE_DIR relacy/relacy.hpp REQUIRED)
+add_executable(completion_model model/main.cpp)
+target_include_directories(completion_model BEFORE PRIVATE model)
+target_include_directories(completion_model SYSTEM PRIVATE ${RELACY_INCLUDE_DIR})
+target_link_libraries(completion_model PRIVATE percycle::completion)
+# Relacy switches fibers with longjmp, which the fortified one forbids.
+target_compile_options(completion_model PRIVATE -O1 -U_FORTIFY_SOURCE)
+add_test(NAME completion.model COMMAND completion_model)
+add_test(NAME completion.model_weakened COMMAND completion_model --weaken)

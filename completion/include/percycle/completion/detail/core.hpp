@@ -1,0 +1,188 @@
+// The whole state of a one-shot completion. docs/completion-internals.md has the diagram.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <type_traits>
+#include <utility>
+
+#include "percycle/completion/detail/atomic.hpp"
+#include "percycle/completion/detail/pool.hpp"
+#include "percycle/completion/executor.hpp"
+#include "percycle/completion/outcome.hpp"
+
+namespace percycle {
+
+/// Whether the handles of one source may be on different threads.
+enum class threading { concurrent, local };
+
+namespace detail {
+
+/// A 60-bit version over four flags. Each flag is set at most once in a version.
+///   claimed    a shared completer has won, and is writing the outcome
+///   done       the outcome is written
+///   waiting    the continuation is written; the waiter does nothing more until it runs
+///   abandoned  the waiter is gone, so the completer cleans up
+/// Version 0 marks a core that is embedded in something else, and is never shared.
+template <threading Mode>
+class state_word {
+ public:
+  static constexpr std::uint64_t claimed = 1, done = 2, waiting = 4, abandoned = 8, flags = 15;
+  static_assert(first_version == flags + 1);
+
+  explicit state_word(atomic<std::uint64_t>& word) noexcept : word_(word) {}
+
+  // Relaxed: only the caller's side can end this version.
+  std::uint64_t version() const noexcept { return word_.load(std::memory_order_relaxed) & ~flags; }
+
+  // Acquire: the outcome is read next.
+  bool is_done() const noexcept { return (word_.load(std::memory_order_acquire) & done) != 0; }
+
+  /// Any thread, at any time. Relaxed: false is final, and true is only a hint.
+  bool is_open(std::uint64_t version) const noexcept {
+    return opens(word_.load(std::memory_order_relaxed), version);
+  }
+
+  /// Any thread, at any time. Checks the version and wins the right to complete, in one step.
+  bool claim(std::uint64_t version) noexcept {
+    // Relaxed: a claim publishes nothing, and the slot's earlier uses came before the handle was made.
+    std::uint64_t seen = word_.load(std::memory_order_relaxed);
+    while (opens(seen, version)) {
+      if constexpr (Mode == threading::local) {
+        word_.store(seen | claimed, std::memory_order_relaxed);
+        return true;
+      } else if (word_.compare_exchange_weak(seen, seen | claimed, std::memory_order_relaxed)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /// The only or the winning completer. Returns the flags from before.
+  std::uint64_t publish() noexcept {
+    // Acquire: the continuation is read next.
+    const std::uint64_t seen = word_.load(std::memory_order_acquire);
+    if ((seen & (waiting | abandoned)) == 0) return set(done);
+    // The waiter has made its last move, so there is no race to settle, and this thread goes on to read.
+    word_.store(seen | done, std::memory_order_relaxed);
+    return seen;
+  }
+
+  /// Returns the flags from before, so whoever comes second knows it.
+  std::uint64_t set(std::uint64_t flag) noexcept {
+    if constexpr (Mode == threading::local) {
+      const std::uint64_t seen = word_.load(std::memory_order_relaxed);
+      word_.store(seen | flag, std::memory_order_relaxed);
+      return seen;
+    } else {
+      // Releases this side's outcome or continuation, and acquires the other side's.
+      return word_.fetch_add(flag, std::memory_order_acq_rel);
+    }
+  }
+
+  /// Makes every handle to `version` stale. Relaxed: a claim fails on the old word and on the new one.
+  void retire(std::uint64_t version) noexcept { word_.store(version + flags + 1, std::memory_order_relaxed); }
+
+ private:
+  static bool opens(std::uint64_t word, std::uint64_t version) noexcept {
+    return (word & ~(waiting | abandoned)) == version;
+  }
+
+  atomic<std::uint64_t>& word_;
+};
+
+template <class T, threading Mode>
+struct embedded_core;
+
+/// A pooled core is never constructed or destroyed: its word outlives every use, for stale handles to see.
+template <class T, threading Mode = threading::concurrent>
+class core {
+  using word = state_word<Mode>;
+
+ public:
+  static constexpr size_class slot_size() { return size_class::of_slot(sizeof(core)); }
+  static core* rent_slot() { return static_cast<core*>(rent(slot_size())); }
+
+  word state() noexcept { return word(word_); }
+  outcome<T>& result() noexcept { return result_; }
+
+  // The completer's side: write, then publish.
+
+  template <class... Args>
+  void write(Args&&... args) noexcept {
+    std::construct_at(&result_, std::forward<Args>(args)...);
+  }
+
+  /// Returns `rest`, behind the continuation if there is one. The core may be gone afterwards.
+  [[nodiscard, gnu::always_inline]] job* publish(job* rest = nullptr) noexcept {
+    const std::uint64_t before = state().publish();
+    if ((before & (word::waiting | word::abandoned)) == 0) return rest;
+    if ((before & word::abandoned) == 0) return continuation_->before(rest);
+    discard();
+    return rest;
+  }
+
+  // The waiter's side.
+
+  /// False if the outcome came first; the continuation will then not be run.
+  bool attach(job& continuation) noexcept {
+    continuation_ = &continuation;
+    return (state().set(word::waiting) & word::done) == 0;
+  }
+
+  [[gnu::noinline]] void abandon() noexcept {
+    if (state().is_done() || (state().set(word::abandoned) & word::done) != 0) discard();
+  }
+
+  /// Ends this use of a core that has been written.
+  [[gnu::always_inline]] void recycle() noexcept {
+    std::destroy_at(&result_);
+    const std::uint64_t version = state().version();
+    if (version == 0) return release_host();
+    state().retire(version);
+    give_back(this, slot_size());
+  }
+
+ protected:
+  core() noexcept : word_(0) {}
+  ~core() {}
+
+ private:
+  [[gnu::noinline]] void discard() noexcept {
+    if (const failure* unread = result_.failure()) report_unread(*unread);
+    recycle();
+  }
+
+  [[gnu::noinline]] void release_host() noexcept {
+    auto* self = static_cast<embedded_core<T, Mode>*>(this);
+    self->release(self);
+  }
+
+  atomic<std::uint64_t> word_;
+  job* continuation_ = nullptr;
+  union {
+    outcome<T> result_;
+  };
+};
+
+/// A core inside a coroutine frame, a delay or a yield, which `release` frees once the result is read.
+template <class T, threading Mode = threading::concurrent>
+struct embedded_core : core<T, Mode> {
+  explicit embedded_core(void (*release_host)(embedded_core*)) noexcept : release(release_host) {}
+  void (*release)(embedded_core*);
+};
+
+/// The base of a pooled node that completes one task.
+template <class Node, class T>
+struct task_node : embedded_core<T> {
+  task_node() noexcept : embedded_core<T>([](embedded_core<T>* self) { delete static_cast<Node*>(self); }) {}
+
+  template <class... Args>
+  [[nodiscard]] job* finish(job* rest, Args&&... args) noexcept {
+    this->write(std::forward<Args>(args)...);
+    return this->publish(rest);
+  }
+};
+
+}  // namespace detail
+}  // namespace percycle

@@ -1,0 +1,40 @@
+// Pooled memory for nodes, results and coroutine frames.
+#pragma once
+
+#include <cstddef>
+#include <new>
+
+#include "percycle/completion/detail/depot.hpp"
+#include "percycle/completion/detail/pool.hpp"
+
+namespace percycle::detail {
+
+// AddressSanitizer finds a leak or a use after free only in memory that it hands out itself.
+#if defined(__SANITIZE_ADDRESS__)
+inline constexpr bool blocks_are_pooled = false;
+#elif defined(__has_feature)
+inline constexpr bool blocks_are_pooled = !__has_feature(address_sanitizer);
+#else
+inline constexpr bool blocks_are_pooled = true;
+#endif
+
+[[gnu::always_inline]] inline void* allocate(std::size_t bytes) {
+  const size_class size = size_class::of_block(bytes);
+  return blocks_are_pooled ? rent(size) : ::operator new(bytes, size.alignment());
+}
+
+[[gnu::always_inline]] inline void deallocate(void* block, std::size_t bytes) noexcept {
+  const size_class size = size_class::of_block(bytes);
+  blocks_are_pooled ? give_back(block, size) : ::operator delete(block, size.alignment());
+}
+
+/// A base that makes `new` and `delete` use the pool. Blocks are aligned to their size, which covers
+/// over-aligned types.
+struct pooled {
+  [[gnu::always_inline]] static void* operator new(std::size_t bytes) { return allocate(bytes); }
+  [[gnu::always_inline]] static void operator delete(void* block, std::size_t bytes) noexcept {
+    deallocate(block, bytes);
+  }
+};
+
+}  // namespace percycle::detail

@@ -1,0 +1,103 @@
+// Every outcome but a value, and what happens to one that nobody reads.
+#pragma once
+
+#include <atomic>
+#include <cstdio>
+#include <exception>
+#include <system_error>
+#include <utility>
+
+#include "percycle/completion/errors.hpp"
+
+namespace percycle {
+
+enum class status { pending, value, exception, error, canceled };
+
+/// An exception, an error code or a cancellation. Only the first holds memory.
+class failure {
+ public:
+  static failure canceled() noexcept { return {}; }
+  failure(std::error_code error) noexcept : category_(&error.category()), code_(error.value()) {}
+  failure(errc error) noexcept : failure(make_error_code(error)) {}
+  /// A null pointer becomes the error std::errc::invalid_argument.
+  failure(std::exception_ptr exception) noexcept : exception_(std::move(exception)) {
+    if (!exception_) *this = std::make_error_code(std::errc::invalid_argument);
+  }
+
+  /// The exception being handled; canceled_error counts as a cancellation.
+  static failure current() noexcept {
+    try {
+      throw;
+    } catch (const canceled_error&) {
+      return canceled();
+    } catch (...) {
+      return std::current_exception();
+    }
+  }
+
+  percycle::status status() const noexcept {
+    if (exception_) return status::exception;
+    return category_ != nullptr ? status::error : status::canceled;
+  }
+
+  /// Zero unless the status is `error`.
+  std::error_code error() const noexcept {
+    return category_ != nullptr ? std::error_code(code_, *category_) : std::error_code();
+  }
+
+  /// What `raise` would throw. For an error code or a cancellation, this is what allocates.
+  std::exception_ptr exception() const {
+    if (exception_) return exception_;
+    if (category_ != nullptr) return std::make_exception_ptr(std::system_error(error()));
+    return std::make_exception_ptr(canceled_error());
+  }
+
+  // Inlined, because each frame between a throw and its catch costs hundreds of nanoseconds.
+  [[noreturn, gnu::always_inline]] void raise() const {
+    if (exception_) std::rethrow_exception(exception_);
+    if (category_ != nullptr) throw_error(code_, *category_);
+    throw canceled_error();
+  }
+
+ private:
+  failure() = default;
+  [[noreturn, gnu::noinline]] static void throw_error(int code, const std::error_category& category) {
+    throw std::system_error(code, category);
+  }
+
+  std::exception_ptr exception_;
+  const std::error_category* category_ = nullptr;
+  int code_ = 0;
+};
+
+/// Called on the thread that drops the failure. It must not throw.
+using unread_failure_handler = void (*)(const failure&);
+
+namespace detail {
+inline void print_unread(const failure& unread) {
+  try {
+    unread.raise();
+  } catch (const std::exception& exception) {
+    std::fprintf(stderr, "percycle: nobody read this failure: %s\n", exception.what());
+  } catch (...) {
+    std::fputs("percycle: nobody read a failure of unknown type\n", stderr);
+  }
+}
+
+namespace process {
+PERCYCLE_EXPORT inline constinit std::atomic<unread_failure_handler> unread_handler{print_unread};
+}
+
+/// A cancellation was asked for, and a broken promise with no waiter let nobody down: neither is news.
+[[gnu::cold]] inline void report_unread(const failure& unread) noexcept {
+  if (unread.status() == status::canceled || unread.error() == errc::broken_promise) return;
+  process::unread_handler.load()(unread);
+}
+}  // namespace detail
+
+/// Returns the previous handler. Null restores the default, which prints one line to stderr.
+inline unread_failure_handler set_unread_failure_handler(unread_failure_handler handler) noexcept {
+  return detail::process::unread_handler.exchange(handler != nullptr ? handler : detail::print_unread);
+}
+
+}  // namespace percycle

@@ -1,0 +1,46 @@
+// What does it cost to create a completion, complete it with an int, and read it?
+#include <future>
+
+#include "cycles.hpp"
+#include "percycle/completion/source.hpp"
+
+namespace {
+
+using scenarios::escape;
+
+template <percycle::threading Mode>
+void owned(benchmark::State& state) {
+  scenarios::measure_zero_bytes(state, [](int n) {
+    auto [source, task] = percycle::make_source<int, Mode>();
+    escape(source, task);
+    source.try_set_result(n);
+    return task.take() == n;
+  });
+}
+
+void shared(benchmark::State& state) {
+  scenarios::measure_zero_bytes(state, [](int n) {
+    auto [source, task] = percycle::make_source<int>();
+    auto completer = source.share();
+    escape(source, task, completer);
+    completer.try_set_result(n);
+    return task.take() == n;
+  });
+}
+
+void std_promise(benchmark::State& state) {
+  scenarios::measure_baseline(state, [](int n) {
+    std::promise<int> promise;
+    auto future = promise.get_future();
+    escape(promise, future);
+    promise.set_value(n);
+    return future.get() == n;
+  });
+}
+
+BENCHMARK(owned<percycle::threading::concurrent>)->Name("cycle/pooled");
+BENCHMARK(shared)->Name("cycle/shared");
+BENCHMARK(owned<percycle::threading::local>)->Name("cycle/local");
+BENCHMARK(std_promise)->Name("cycle/std_promise");
+
+}  // namespace
