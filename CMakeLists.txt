@@ -3,7 +3,7 @@ project(percycle VERSION 0.1.0 LANGUAGES CXX
   DESCRIPTION "What one cycle of a hot path costs, in nanoseconds and exact bytes")
 
 option(PERCYCLE_HARNESS "Build the harness; percycle::completion needs none of its dependencies" ON)
-option(PERCYCLE_SCENARIOS "Build the built-in scenarios" ${PROJECT_IS_TOP_LEVEL})
+option(PERCYCLE_SCENARIOS "Build the built-in scenarios" ON)
 option(PERCYCLE_TESTS "Build the tests" OFF)
 option(PERCYCLE_WERROR "Treat warnings as errors" OFF)
 
@@ -16,6 +16,8 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 add_compile_options(-Wall -Wextra $<$<BOOL:${PERCYCLE_WERROR}>:-Werror>)
 include(GNUInstallDirs)
 find_package(Threads REQUIRED)
+# The harness looks for probe/ and plugins/ beside itself, in the build tree and here.
+set(PERCYCLE_HOME lib/percycle)
 
 add_subdirectory(completion)
 
@@ -30,9 +32,16 @@ if(PERCYCLE_HARNESS)
   add_subdirectory(harness harness-objects)
 endif()
 if(PERCYCLE_SCENARIOS)
+  if(NOT PROJECT_IS_TOP_LEVEL)
+    # Apart from the enclosing project's own, and only what the main job needs.
+    set(PERCYCLE_PLUGIN_DIR ${PROJECT_BINARY_DIR}/plugins)
+    set(PERCYCLE_CONFIGS release)
+  endif()
   add_subdirectory(scenarios)
+  install(DIRECTORY ${PERCYCLE_PLUGIN_DIR}/ DESTINATION ${PERCYCLE_HOME}/plugins)
 endif()
 if(PERCYCLE_TESTS)
   enable_testing()
   add_subdirectory(tests)
 endif()
+include(cmake/Packaging.cmake)

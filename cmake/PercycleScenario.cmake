@@ -1,7 +1,9 @@
 # percycle_add_config and percycle_add_scenario. docs/your-benchmarks.md describes both.
 include_guard(GLOBAL)
+cmake_policy(VERSION 3.22)
 
 set(PERCYCLE_PLUGIN_DIR "${CMAKE_BINARY_DIR}/plugins" CACHE PATH "Where scenario plugins are built")
+set(PERCYCLE_CONFIGS "" CACHE STRING "The configurations to build; empty means all")
 set(PERCYCLE_CONFIG_PREFIX "" CACHE STRING "Put before each configuration's name, such as clang-")
 
 function(percycle_add_config name)
@@ -32,7 +34,7 @@ function(_percycle_stamp target config)
   endforeach()
   set(definitions "$<FILTER:$<TARGET_PROPERTY:${target},COMPILE_DEFINITIONS>,EXCLUDE,^$>")
   set(flags "$<$<BOOL:${definitions}>:-D$<JOIN:${definitions}, -D>> ${CMAKE_CXX_FLAGS} ${build_type_flags}")
-  string(APPEND flags " $<JOIN:$<TARGET_PROPERTY:${target},COMPILE_OPTIONS>, >")
+  string(APPEND flags " $<JOIN:$<FILTER:$<TARGET_PROPERTY:${target},COMPILE_OPTIONS>,EXCLUDE,^-W>, >")
   set(stamp "${CMAKE_CURRENT_BINARY_DIR}/percycle-stamps/${target}-$<CONFIG>.cpp")
   file(GENERATE OUTPUT "${stamp}" CONDITION "$<COMPILE_LANGUAGE:CXX>" TARGET ${target} CONTENT
 "__attribute__((used, retain, section(\".percycle\"))) static const char stamp[] =
@@ -48,7 +50,9 @@ function(percycle_add_scenario name)
                         "[DIRECTORY <dir>] [BASELINE <results.json> [GATE_OPTIONS ...]])")
   endif()
   get_property(known GLOBAL PROPERTY PERCYCLE_CONFIGS)
-  if(NOT arg_CONFIGS)
+  if(NOT arg_CONFIGS AND PERCYCLE_CONFIGS)
+    set(arg_CONFIGS ${PERCYCLE_CONFIGS})
+  elseif(NOT arg_CONFIGS)
     set(arg_CONFIGS ${known})
   endif()
   if(NOT arg_DIRECTORY)
@@ -70,7 +74,7 @@ function(percycle_add_scenario name)
     # them. Without interposition, calls inside the plugin are inlined and bound as in a program.
     target_compile_options(${target} PRIVATE -gdwarf-4 -falign-functions=64 -fno-semantic-interposition ${flags})
     target_link_options(${target} PRIVATE -gdwarf-4 LINKER:-Bsymbolic-functions ${link_flags})
-    set_target_properties(${target} PROPERTIES PREFIX "" OUTPUT_NAME ${name}
+    set_target_properties(${target} PROPERTIES PREFIX "" OUTPUT_NAME ${name} CXX_VISIBILITY_PRESET default
       LIBRARY_OUTPUT_DIRECTORY "$<1:${arg_DIRECTORY}/${PERCYCLE_CONFIG_PREFIX}${config}>")
     _percycle_stamp(${target} ${PERCYCLE_CONFIG_PREFIX}${config})
     add_dependencies(${name}.plugins ${target})

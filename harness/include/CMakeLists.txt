@@ -3,9 +3,16 @@ get_target_property(library_type benchmark::benchmark TYPE)
 if(NOT library_type STREQUAL "SHARED_LIBRARY")
   message(FATAL_ERROR "Percycle needs the shared Google Benchmark library (Debian: libbenchmark-dev)")
 endif()
-set(benchmark_VERSION ${benchmark_VERSION} PARENT_SCOPE)
 
+# By path: a plugin must link the very library that the harness does, whichever its project would find.
+get_target_property(library benchmark::benchmark LOCATION)
+get_target_property(headers benchmark::benchmark INTERFACE_INCLUDE_DIRECTORIES)
 add_library(percycle_scenario INTERFACE)
 add_library(percycle::scenario ALIAS percycle_scenario)
+set_target_properties(percycle_scenario PROPERTIES EXPORT_NAME scenario)
 target_include_directories(percycle_scenario INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>)
-target_link_libraries(percycle_scenario INTERFACE benchmark::benchmark)
+target_include_directories(percycle_scenario SYSTEM INTERFACE ${headers})
+target_link_libraries(percycle_scenario INTERFACE ${library} Threads::Threads)
+
+install(TARGETS percycle_scenario EXPORT percycle INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(DIRECTORY percycle TYPE INCLUDE)

@@ -1,0 +1,17 @@
+#include "allocators/counter.hpp"
+
+#include "routes.hpp"
+#include "self_test.hpp"
+
+namespace percycle::allocators {
+
+extern "C" PERCYCLE_EXPORT const Counter percycle_counter{
+    .set_role = ledger::set_role,
+    .take_totals = ledger::take_totals,
+    .self_test = self_test,
+    .backend_malloc = [] { return reinterpret_cast<const void*>(next().malloc); },
+    .start_recording = heaptrack::start,
+    .stop_recording = heaptrack::stop,
+};
+
+}  // namespace percycle::allocators

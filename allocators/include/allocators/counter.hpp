@@ -1,0 +1,40 @@
+// How a process steers the counting allocator that was preloaded into it.
+#pragma once
+
+#include <cstdint>
+
+namespace percycle::allocators {
+
+/// Decides whether a thread's allocations count.
+enum class Role : std::uint8_t {
+  other,    // not a benchmark thread: counts while any thread is `running`
+  waiting,  // a benchmark thread before or after its loop: never counts
+  paused,   // nor does this, but what it frees of the loop's blocks is no longer live
+  running,  // a benchmark thread inside its loop: counts
+};
+
+struct Totals {
+  std::uint64_t allocations = 0;
+  std::uint64_t bytes = 0;  // as requested
+  std::int64_t net_live = 0;
+  std::int64_t peak_live = 0;
+};
+
+/// The functions that return text return null on success, and otherwise what went wrong.
+struct Counter {
+  void (*set_role)(Role);
+  /// Gives the totals since the last call and starts anew.
+  Totals (*take_totals)();
+  /// Makes known allocations through every route and checks that each was counted once.
+  const char* (*self_test)();
+  /// An address inside the library that really allocates.
+  const void* (*backend_malloc)();
+  /// Reports each counted event to heaptrack, which writes its raw format to `file`.
+  const char* (*start_recording)(const char* heaptrack_library, const char* file);
+  void (*stop_recording)();
+};
+
+/// The exported `const Counter`.
+inline constexpr const char* counter_symbol = "percycle_counter";
+
+}  // namespace percycle::allocators

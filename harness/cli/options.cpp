@@ -1,0 +1,213 @@
+#include "cli/options.hpp"
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <charconv>
+
+#include "cli/commands.hpp"
+
+namespace percycle::harness {
+namespace {
+
+using reports::InputError;
+
+constexpr const char* description =
+    "Percycle: what one cycle of a hot path costs, in nanoseconds and exact bytes.\n"
+    "Without a command, it measures the chosen scenarios and prints a table.\n";
+
+constexpr const char* footer = R"(Examples:
+  harness --scenario=all                          every built-in scenario
+  harness --scenario=cycle --config=all --allocator=all
+  g++ -O2 -g -shared -fPIC my.cpp -o my.so -lbenchmark && harness --plugin=my.so
+  harness --exec=./benchmarks -- --their-option   a program that is already built
+  harness profile --plugin=my.so --scenario=NAME  which line allocates
+  harness gate --plugin=my.so --baseline=base.json --accept    store the counts
+  harness gate --plugin=my.so --baseline=base.json             fail if they grew
+  harness gate --plugin=my.so --baseline=old.so                fail if it is slower
+
+Exit status: 0 fine; 1 a regression, a broken budget or a failed scenario;
+2 bad usage or input; 3 too noisy to decide; 130 interrupted.
+'harness COMMAND --help' lists a command's options.)";
+
+std::optional<std::uint64_t> whole_number(std::string_view text, std::uint64_t most) {
+  std::uint64_t number = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  return error == std::errc() && end == text.end() && number >= 1 && number <= most ? std::optional(number)
+                                                                                    : std::nullopt;
+}
+
+reports::Shard shard_from(const std::string& text) {
+  const std::size_t slash = text.find('/');
+  const auto count = whole_number(text.substr(slash + 1), 1'000'000);
+  const auto index = whole_number(text.substr(0, slash), count.value_or(0));
+  if (slash == std::string::npos || !index)
+    throw InputError("--shard=" + text + ": expected I/N with I from 1 to N, as in 2/4");
+  return {*index, *count};
+}
+
+class Parser {
+ public:
+  explicit Parser(Options& options) : options_(options) {}
+
+  void add_selection(CLI::App& app) {
+    Selection& selection = options_.selection;
+    repeatable(app, "--scenario", selection.scenarios, "all|NAME|GROUP|GLOB", "What to measure [all]");
+    repeatable(app, "--plugin", plugins_, "FILE|DIR", "Shared objects with BENCHMARK()s [the built-in ones]");
+    repeatable(app, "--exec", programs_, "PROGRAM", "A Google Benchmark program; its arguments follow --");
+    repeatable(app, "--config", selection.configs, "all|debug,release,lto,...",
+               "Build configurations [release]")
+        ->delimiter(',');
+    repeatable(app, "--allocator", selection.allocators, "all|glibc,mimalloc,jemalloc,tcmalloc",
+               "Allocators [glibc]")
+        ->delimiter(',');
+    seconds(app, "--timeout", selection.timeout, "Longest wait for one run of a scenario [60]");
+  }
+
+  void add_cycles(CLI::App& app) {
+    text(app, "--cycles", "N", "Length of the counting pass [a round number that suits]",
+         [this](const std::string& value) {
+           options_.passes.cycles = whole_number(value, 1'000'000'000'000);
+           if (!options_.passes.cycles)
+             throw InputError("--cycles=" + value + ": expected a whole number from 1 to 10^12");
+         });
+  }
+
+  void add_shard(CLI::App& app) {
+    text(app, "--shard", "I/N", "Only part I of N, from 1; 'report' merges the parts",
+         [this](const std::string& value) { options_.selection.shard = shard_from(value); });
+  }
+
+  void add_measuring(CLI::App& app) {
+    add_selection(app);
+    add_cycles(app);
+    app.add_flag("--instructions", options_.passes.instructions,
+                 "Also count instructions, locked ones and system calls");
+    add_shard(app);
+  }
+
+  void add_output(CLI::App& app, const std::vector<std::string>& formats, const std::string& files) {
+    app.add_option("--format", options_.format, "What goes to stdout [table]")
+        ->check(CLI::IsMember(formats))
+        ->take_last()
+        ->type_name("");
+    text(app, "--out", "DIR", "Also write " + files,
+         [this](const std::string& value) { options_.out = value; });
+  }
+
+  void add_gate(CLI::App& app) {
+    app.add_option("--baseline", options_.baseline,
+                   "Stored results (counts), or the old build (counts and time)")
+        ->type_name("RESULTS.json|PLUGIN|DIR|PROGRAM")
+        ->required();
+    app.add_option("candidate", options_.results_files, "Stored results to judge, in place of measuring")
+        ->type_name("RESULTS.json");
+    app.add_flag("--accept", options_.accept, "Create or rewrite the stored baseline");
+    repeatable(app, "--threshold", options_.thresholds, "[SCENARIO=]PERCENT", "Slowdown that fails [2.5]");
+    seconds(app, "--max-time", options_.max_time, "Time for one scenario's verdict [15, or 48 launches]");
+    app.add_flag("--stored-times", options_.stored_times, "Let stored times fail the gate too");
+  }
+
+  void finish() {
+    for (const std::string& program : programs_) {
+      if (!fs::is_regular_file(program))
+        throw InputError("--exec=" + program + ": no such file (its arguments go after --)");
+    }
+    options_.selection.files = plugins_;
+    options_.selection.files.insert(options_.selection.files.end(), programs_.begin(), programs_.end());
+  }
+
+ private:
+  static CLI::Option* repeatable(CLI::App& app, const char* name, std::vector<std::string>& values,
+                                 const char* type, const char* help) {
+    return app.add_option(name, values, help)->type_name(type)->allow_extra_args(false);
+  }
+
+  static void text(CLI::App& app, const char* name, const char* type, const std::string& help,
+                   const std::function<void(const std::string&)>& take) {
+    app.add_option_function<std::string>(name, take, help)->type_name(type)->take_last();
+  }
+
+  template <class Value>
+  static void seconds(CLI::App& app, const char* name, Value& value, const char* help) {
+    const auto take = [name, &value](double number) {
+      if (!std::isfinite(number) || number <= 0)
+        throw InputError(std::string(name) + ": expected seconds above 0");
+      value = Seconds(number);
+    };
+    app.add_option_function<double>(name, take, help)->type_name("SECONDS")->take_last();
+  }
+
+  Options& options_;
+  std::vector<std::string> plugins_;
+  std::vector<std::string> programs_;
+};
+
+}  // namespace
+
+std::optional<Options> parse_command_line(int argc, char** argv) {
+  Options options;
+  options.command = run_command;
+  char** const dashes = std::find(argv, argv + argc, std::string_view("--"));
+  if (dashes != argv + argc) options.selection.arguments.assign(dashes + 1, argv + argc);
+  // CLI11 would take the next word as the value of an empty "--out=$UNSET".
+  for (char** word = argv + 1; word < dashes; ++word) {
+    const std::string_view text = *word;
+    if (text.starts_with("--") && text.find('=') == text.size() - 1)
+      throw InputError(std::string(text) + " needs a value");
+  }
+
+  CLI::App app(description, "harness");
+  app.get_formatter()->column_width(28);
+  app.set_version_flag("--version", "Percycle " PERCYCLE_VERSION);
+  app.require_subcommand(0, 1);
+  const auto command = [&](const char* name, decltype(options.command) function,
+                           const char* help) -> CLI::App& {
+    return *app.add_subcommand(name, help)->callback([&options, function] { options.command = function; });
+  };
+  const std::vector<std::string> formats{"table", "csv", "md", "json", "html"};
+  const std::string reports = "results.json, results.csv, report.md and report.html";
+
+  Parser parser(options);
+  parser.add_measuring(app);
+  parser.add_output(app, formats, reports);
+
+  CLI::App& list = command("list", list_command, "Print the scenarios' names");
+  parser.add_selection(list);
+  parser.add_shard(list);
+
+  CLI::App& report =
+      command("report", report_command, "Merge and show stored results, ours or Google Benchmark's");
+  report.add_option("results", options.results_files, "Files to merge")
+      ->type_name("RESULTS.json")
+      ->required();
+  parser.add_output(report, formats, reports);
+
+  CLI::App& profile = command("profile", profile_command, "Show which lines allocate, with heaptrack");
+  parser.add_selection(profile);
+  parser.add_cycles(profile);
+  parser.add_output(profile, formats,
+                    "the reports, and for each scenario heaptrack's file, folded stacks and a flame graph "
+                    "[percycle-profile]");
+
+  CLI::App& gate = command("gate", gate_command, "Fail if anything costs more than in a baseline");
+  parser.add_gate(gate);
+  parser.add_measuring(gate);
+  parser.add_output(gate, {"table", "csv", "md", "html", "junit"},
+                    "verdict.md, junit.xml and the candidate's reports");
+
+  command("doctor", doctor_command, "Check that this machine can be measured on");
+  app.footer(footer);
+
+  try {
+    app.parse(static_cast<int>(dashes - argv), argv);
+  } catch (const CLI::Success& request) {
+    app.exit(request);
+    return std::nullopt;
+  } catch (const CLI::ParseError& error) {
+    throw InputError(std::string(error.what()) + "; see --help");
+  }
+  parser.finish();
+  return options;
+}
+
+}  // namespace percycle::harness

@@ -1,0 +1,60 @@
+#include "cli/output.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdio>
+#include <system_error>
+
+#include "measure/progress.hpp"
+#include "reports/render.hpp"
+#include "reports/storage.hpp"
+
+namespace percycle::harness {
+namespace {
+
+constexpr std::array<std::pair<const char*, const char*>, 4> report_files{
+    {{"results.json", "json"}, {"results.csv", "csv"}, {"report.md", "md"}, {"report.html", "html"}}};
+
+}  // namespace
+
+void print(const std::string& text) {
+  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
+    throw std::system_error(errno, std::generic_category(), "cannot write to stdout");
+  }
+}
+
+std::string render(const reports::Document& document, const std::string& format) {
+  if (format == "md") return reports::to_markdown(document);
+  if (format == "html") return reports::to_html(document);
+  return reports::to_terminal(document, wants_colour(STDOUT_FILENO));
+}
+
+std::string render(const reports::Results& results, const reports::Document& description,
+                   const std::string& format) {
+  if (format == "json") return reports::to_json(results);
+  if (format == "csv") return reports::to_csv(reports::flat_table(results));
+  return render(description, format);
+}
+
+void require_writable_reports(const std::optional<fs::path>& folder) {
+  if (!folder) return;
+  for (const auto& [name, format] : report_files) reports::require_writable(*folder / name);
+}
+
+void write_reports(const reports::Results& results, const std::optional<fs::path>& folder) {
+  // A run that was interrupted at once must not replace an earlier one's reports with nothing.
+  if (!folder || (results.interrupted && results.rows.empty())) return;
+  const reports::Document description = reports::describe(results);
+  for (const auto& [name, format] : report_files)
+    reports::replace_file(*folder / name, render(results, description, format));
+}
+
+ExitStatus status_of(const reports::Results& results) {
+  if (results.interrupted) return interrupted;
+  return std::ranges::count(results.rows, reports::Status::failed, &reports::Row::status) > 0 ? failure
+                                                                                              : fine;
+}
+
+}  // namespace percycle::harness

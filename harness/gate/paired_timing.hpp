@@ -1,0 +1,24 @@
+// Is the new build slower than the old?
+#pragma once
+
+#include <optional>
+
+#include "measure/cell.hpp"
+#include "reports/verdict.hpp"
+
+namespace percycle::harness {
+
+/// Short enough that both sides of a pair meet the same noise.
+inline constexpr double paired_slice_seconds = 0.0001;
+
+struct PairedRules {
+  double threshold;
+  std::size_t comparisons;
+  std::optional<Seconds> max_time;
+};
+
+/// Launches both calibrated cells again and again until the answer is clear, and leaves their samples in
+/// them.
+reports::Change time_side_by_side(Cell& old, Cell& now, const PairedRules& rules);
+
+}  // namespace percycle::harness

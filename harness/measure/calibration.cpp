@@ -1,0 +1,126 @@
+#include "measure/calibration.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "statistics/statistics.hpp"
+
+namespace percycle::harness {
+namespace {
+
+using probe::Slice;
+
+constexpr double most_iterations = 1e9;
+// Threads need time to wake from the start barrier and to spread over the CPUs.
+constexpr double threaded_slice = 0.004;
+constexpr double long_slice = 0.008;
+constexpr double longest_slice = 0.13;
+// A slice is as long as its set-up, up to this.
+constexpr double longest_set_up = 0.05;
+// A run this long dwarfs a cold start, and is not worth repeating for its own sake.
+constexpr double slow = 0.5;
+
+class Calibration {
+ public:
+  Calibration(const Cell& cell, Worker& worker) : cell_(cell), worker_(worker) {}
+
+  std::int64_t iterations = 1;
+  Slice slice;
+
+  void run(std::int64_t count) {
+    iterations = count;
+    slice = worker_.run(count);
+  }
+
+  // Keeps the faster of two, so that a cold start or an interruption does not pass for the scenario's cost.
+  void confirm() {
+    if (slice.loop_seconds > slow) return;
+    if (Slice again = worker_.run(iterations); again.loop_seconds < slice.loop_seconds)
+      slice = std::move(again);
+  }
+
+  void grow_to(double seconds) {
+    for (bool confirmed = true; static_cast<double>(iterations) < most_iterations;) {
+      const double set_up = std::min(slice.wall_seconds - slice.loop_seconds, longest_set_up);
+      const double wanted = std::max({seconds, set_up, slice.threaded ? threaded_slice : 0});
+      if (slice.loop_seconds < 0.8 * wanted) {
+        const double factor = std::min(wanted / std::max(slice.loop_seconds, 1e-9), 100.0);
+        run(scaled(factor));
+        confirmed = false;
+      } else if (!confirmed) {
+        confirm();
+        confirmed = true;
+      } else {
+        return;
+      }
+    }
+  }
+
+  // Short slices miss what is rare, and magnify what comes first, such as caches filling after the set-up.
+  void lengthen_until_steady() {
+    for (double tolerance = 0.05; !slice.threaded && slice.loop_seconds < longest_slice / 4;
+         tolerance = 0.1) {
+      const std::int64_t longer = scaled(std::max(4.0, long_slice / std::max(slice.loop_seconds, 1e-9)));
+      if (static_cast<double>(longer) >= most_iterations || slice.wall_seconds > slow) return;
+      Slice long_run;
+      for (int attempt = 0; attempt < 2; ++attempt) {
+        const double brief =
+            median({cost(slice), cost(worker_.run(iterations)), cost(worker_.run(iterations))});
+        long_run = worker_.run(longer);
+        if (std::abs(std::log(cost(long_run) / brief)) < tolerance) return;
+      }
+      iterations = longer;
+      slice = long_run;
+    }
+  }
+
+ private:
+  std::int64_t scaled(double factor) const {
+    return std::llround(std::min(std::ceil(static_cast<double>(iterations) * factor), most_iterations));
+  }
+
+  // CPU time is blind to other processes, but also to a scenario that sleeps.
+  double cost(const Slice& run) const {
+    const bool computes = !cell_.target.scenario.manual_time && slice.cpu_seconds > 0.5 * slice.real_seconds;
+    return (computes ? run.cpu_seconds : run.real_seconds) / static_cast<double>(run.iterations);
+  }
+
+  const Cell& cell_;
+  Worker& worker_;
+};
+
+}  // namespace
+
+void calibrate(Cell& cell, double seconds) {
+  const Clock::time_point start = Clock::now();
+  const std::unique_ptr<Worker> worker = cell.launch();
+  const Seconds launch = Clock::now() - start;
+
+  Calibration calibration(cell, *worker);
+  const std::int64_t fixed = cell.target.scenario.fixed_iterations;
+  calibration.run(std::max<std::int64_t>(fixed, 1));
+  calibration.confirm();
+  cell.ns_per_cycle(calibration.slice);  // refuses a scenario without a time now
+  const std::int64_t batch = fixed > 0 ? 1 : calibration.slice.iterations / cell.target.scenario.threads;
+  if (fixed == 0) {
+    calibration.grow_to(seconds);
+    calibration.lengthen_until_steady();
+  }
+  const Slice& slice = calibration.slice;
+  cell.adopt(slice);
+  cell.pace = {calibration.iterations, slice.loop_seconds,       slice.wall_seconds,
+               launch.count(),         worker->resident_bytes(), batch};
+  cell.row.samples = {{cell.ns_per_cycle(slice)}};
+}
+
+void warm_up(const Cell& cell, Worker& worker) {
+  const probe::Scenario& scenario = cell.target.scenario;
+  const Pace& pace = cell.pace;
+  if (pace.loop_seconds < slow) {
+    const bool shorten = scenario.fixed_iterations == 0 && pace.loop_seconds > long_slice / 2;
+    worker.run(shorten ? pace.iterations / 4 + 1 : pace.iterations);
+  }
+  for (double spent = 0; spent < scenario.warm_up_seconds;) spent += worker.run(pace.iterations).wall_seconds;
+}
+
+}  // namespace percycle::harness

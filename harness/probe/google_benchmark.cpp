@@ -1,0 +1,312 @@
+// Everything that depends on Google Benchmark's version or reaches behind its public interface.
+//
+// The hooks at the end replace some of its functions: by being preloaded, or with PERCYCLE_LINKED_HOOKS
+// through the linker's --wrap. Without an agent in the process they only pass each call on.
+#include <benchmark/benchmark.h>
+#include <dlfcn.h>
+
+#include <algorithm>
+#include <array>
+#include <functional>
+#include <map>
+#include <memory>
+#include <set>
+#include <sstream>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "seam.hpp"
+
+namespace percycle::probe {
+
+// Its namespace changed in 1.9.5.
+using Benchmark = std::remove_pointer_t<decltype(std::declval<benchmark::Fixture&>().Arg(0))>;
+using Reporter = benchmark::BenchmarkReporter;
+
+// An explicit instantiation may name private members.
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define EXPOSE(member)                                                 \
+  auto& member(Benchmark&);                                            \
+  template <auto Pointer>                                              \
+  struct Expose_##member {                                             \
+    friend auto& member(Benchmark& family) { return family.*Pointer; } \
+  };                                                                   \
+  template struct Expose_##member<&Benchmark::member##_>
+// NOLINTEND(bugprone-macro-parentheses)
+EXPOSE(name);
+EXPOSE(args);
+EXPOSE(thread_counts);
+EXPOSE(iterations);
+EXPOSE(repetitions);
+EXPOSE(min_time);
+EXPOSE(min_warmup_time);
+EXPOSE(use_manual_time);
+EXPOSE(complexity);
+EXPOSE(complexity_lambda);
+
+// A hook under the library's mangled name, and the function that it replaces.
+#ifdef PERCYCLE_LINKED_HOOKS
+#define HOOK(Result, hook, parameters, mangled)                                       \
+  Result original_##hook parameters __asm__("__real_" mangled) __attribute__((weak)); \
+  __attribute__((used)) Result hook parameters __asm__("__wrap_" mangled)
+#define ORIGINAL(hook) original_##hook
+__attribute__((used, retain)) static const char mark[] = PERCYCLE_HOOKS_MARK;
+#else
+#define HOOK(Result, hook, parameters, mangled)              \
+  static auto original_##hook() {                            \
+    static void* const original = dlsym(RTLD_NEXT, mangled); \
+    return reinterpret_cast<Result(*) parameters>(original); \
+  }                                                          \
+  Result hook parameters __asm__(mangled)
+#define ORIGINAL(hook) original_##hook()
+#endif
+
+// CMakeLists.txt reads the mangled names from these lines.
+// clang-format off
+HOOK(void, start, (benchmark::State*), "_ZN9benchmark5State16StartKeepRunningEv");
+HOOK(void, finish, (benchmark::State*), "_ZN9benchmark5State17FinishKeepRunningEv");
+HOOK(void, pause, (benchmark::State*), "_ZN9benchmark5State11PauseTimingEv");
+HOOK(void, resume, (benchmark::State*), "_ZN9benchmark5State12ResumeTimingEv");
+HOOK(Benchmark*, register_1_7, (Benchmark*), "_ZN9benchmark8internal25RegisterBenchmarkInternalEPNS0_9BenchmarkE");
+HOOK(Benchmark*, register_1_9_2, (std::unique_ptr<Benchmark>), "_ZN9benchmark8internal25RegisterBenchmarkInternalESt10unique_ptrINS0_9BenchmarkESt14default_deleteIS2_EE");
+HOOK(Benchmark*, register_1_9_5, (std::unique_ptr<Benchmark>), "_ZN9benchmark8internal25RegisterBenchmarkInternalESt10unique_ptrINS_9BenchmarkESt14default_deleteIS2_EE");
+HOOK(void, clear, (), "_ZN9benchmark25ClearRegisteredBenchmarksEv");
+HOOK(size_t, run, (), "_ZN9benchmark22RunSpecifiedBenchmarksEv");
+HOOK(size_t, run_1, (Reporter*), "_ZN9benchmark22RunSpecifiedBenchmarksEPNS_17BenchmarkReporterE");
+HOOK(size_t, run_2, (Reporter*, Reporter*), "_ZN9benchmark22RunSpecifiedBenchmarksEPNS_17BenchmarkReporterES1_");
+HOOK(size_t, run_filtered, (std::string), "_ZN9benchmark22RunSpecifiedBenchmarksENSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEE");
+HOOK(size_t, run_filtered_1, (Reporter*, std::string), "_ZN9benchmark22RunSpecifiedBenchmarksEPNS_17BenchmarkReporterENSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEE");
+HOOK(size_t, run_filtered_2, (Reporter*, Reporter*, std::string), "_ZN9benchmark22RunSpecifiedBenchmarksEPNS_17BenchmarkReporterES1_NSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEE");
+// clang-format on
+
+namespace {
+
+Agent* agent() {
+  static Agent* const found = [] {
+    auto* get = reinterpret_cast<Agent* (*)()>(dlsym(RTLD_DEFAULT, agent_symbol));
+    return get != nullptr ? get() : nullptr;
+  }();
+  return found;
+}
+
+// Registrations are held back, so that a process that runs one scenario does not search them all each time.
+struct HeldFamily {
+  Benchmark* family;
+  std::function<void()> submit;
+};
+
+std::vector<HeldFamily>& held() {
+  static std::vector<HeldFamily> families;
+  return families;
+}
+
+Benchmark* hold(Benchmark* family, std::function<void()> submit) {
+  if (agent() == nullptr) {
+    submit();
+  } else {
+    held().push_back({family, std::move(submit)});
+  }
+  return family;
+}
+
+Benchmark* hold(std::unique_ptr<Benchmark> owner, Benchmark* (*original)(std::unique_ptr<Benchmark>)) {
+  Benchmark* family = owner.release();
+  return hold(family, [=] { original(std::unique_ptr<Benchmark>(family)); });
+}
+
+// 1.8 replaced error_occurred, and added skips that are no errors.
+template <class Run>
+auto end_of(const Run& run) -> decltype(run.error_occurred, std::pair<Report::End, const char*>()) {
+  return {run.error_occurred ? Report::End::error : Report::End::completed, run.error_message.c_str()};
+}
+template <class Run>
+auto end_of(const Run& run) -> decltype(run.skipped, std::pair<Report::End, const char*>()) {
+  using Skipped = decltype(run.skipped);
+  if (run.skipped == Skipped::NotSkipped) return {Report::End::completed, ""};
+  return {run.skipped == Skipped::SkippedWithError ? Report::End::error : Report::End::skipped,
+          run.skip_message.c_str()};
+}
+
+class Registry final : public Suite, private Reporter {
+ public:
+  explicit Registry(std::string filter) : filter_(std::move(filter)) {
+    // Whatever the program's own arguments say, nothing else is run or written.
+    benchmark::RegisterMemoryManager(nullptr);
+    set_flags("--benchmark_list_tests=false");
+    SetOutputStream(&output_);
+    SetErrorStream(&ignored_);
+  }
+
+  void list() override {
+    for (const HeldFamily& entry : held()) entry.submit();
+    set_flags("--benchmark_list_tests=true");
+    const std::vector<std::string> wanted_lines = listed(filter_);
+    const std::set<std::string> wanted(wanted_lines.begin(), wanted_lines.end());
+
+    // With each family named by its number, the library's own list tells which lines are whose.
+    std::vector<std::string> names;
+    std::vector<int> occurrences;
+    std::map<std::string, int> seen;
+    for (const HeldFamily& entry : held()) {
+      names.push_back(std::exchange(name(*entry.family), std::to_string(names.size())));
+      occurrences.push_back(seen[names.back()]++);
+    }
+    std::vector<int> listed_so_far(names.size());
+    for (const std::string& line : listed(".")) {
+      std::size_t digits = 0;
+      const std::size_t number = std::stoul(line, &digits);
+      const std::string full_name = names[number] + line.substr(digits);
+      const int index = listed_so_far[number]++;
+      // A name with line breaks was listed in pieces.
+      if (wanted.count(full_name.substr(0, full_name.find('\n'))) == 0) continue;
+      announce(*held()[number].family, full_name, {names[number].c_str(), occurrences[number], index});
+    }
+  }
+
+  bool select(const Address& address) override {
+    int occurrence = 0;
+    const auto entry = std::find_if(held().begin(), held().end(), [&](const HeldFamily& candidate) {
+      return name(*candidate.family) == address.family && occurrence++ == address.occurrence;
+    });
+    if (entry == held().end()) return false;
+    selected_ = entry->family;
+    auto& threads = thread_counts(*selected_);
+    auto& arguments = args(*selected_);
+    const std::size_t argument_index = address.index / std::max<std::size_t>(threads.size(), 1);
+    if (argument_index >= std::max<std::size_t>(arguments.size(), 1)) return false;
+    if (!arguments.empty()) arguments.assign(1, std::vector(arguments[argument_index]));
+    if (!threads.empty()) threads = {threads_of(*selected_, address.index)};
+    repetitions(*selected_) = 1;
+    min_time(*selected_) = 0;
+    min_warmup_time(*selected_) = 0;
+    complexity(*selected_) = benchmark::oNone;
+    entry->submit();
+    return true;
+  }
+
+  void run(std::int64_t count) override {
+    iterations(*selected_) = count;
+    ORIGINAL(run_filtered_2)(this, nullptr, ".");
+  }
+
+ private:
+  static void set_flags(const char* listing) {
+    std::array<const char*, 6> flags{
+        "percycle", listing, "--benchmark_out=", "--benchmark_min_warmup_time=0", "--benchmark_dry_run=false",
+        nullptr};
+    int count = flags.size() - 1;
+    benchmark::Initialize(&count, const_cast<char**>(flags.data()));
+  }
+
+  static int threads_of(Benchmark& family, int index) {
+    const auto& threads = thread_counts(family);
+    return threads.empty() ? 1 : threads[index % threads.size()];
+  }
+
+  static void announce(Benchmark& family, const std::string& full_name, const Address& address) {
+    // In the order of benchmark::BigO.
+    constexpr std::array forms{"", "(1)", "N", "N^2", "N^3", "lgN", "NlgN", "auto", "f(N)"};
+    agent()->on_listing({full_name.c_str(), address, threads_of(family, address.index), iterations(family),
+                         min_time(family), min_warmup_time(family), repetitions(family),
+                         use_manual_time(family), forms.at(complexity(family))});
+  }
+
+  std::vector<std::string> listed(const std::string& filter) {
+    output_ = std::stringstream();
+    ORIGINAL(run_filtered_2)(this, nullptr, filter);
+    std::vector<std::string> lines;
+    for (std::string line; std::getline(output_, line);) lines.push_back(line);
+    return lines;
+  }
+
+  bool ReportContext(const Context&) override { return true; }
+
+  void ReportRuns(const std::vector<Run>& runs) override {
+    for (const Run& run : runs) {
+      for (const auto& counter : run.counters)
+        agent()->on_counter(counter.first.c_str(), counter.second.value);
+      const auto [end, message] = end_of(run);
+      auto* term = complexity_lambda(*selected_);
+      agent()->on_report({run.iterations, run.real_accumulated_time, run.cpu_accumulated_time,
+                          run.report_label.c_str(), end, message, static_cast<double>(run.complexity_n),
+                          term != nullptr ? term(run.complexity_n) : 0});
+    }
+  }
+
+  std::string filter_;
+  std::stringstream output_;
+  std::stringstream ignored_;
+  Benchmark* selected_ = nullptr;
+};
+
+size_t serve(std::string filter) {
+  Registry registry(std::move(filter));
+  agent()->serve(registry);
+  return 1;
+}
+
+size_t serve() { return serve(benchmark::GetBenchmarkFilter()); }
+
+// The library pauses and resumes inside its own start and finish, which some builds route through the hooks.
+__attribute__((tls_model("initial-exec"))) thread_local bool inside_loop = false;
+
+void tell(LoopEvent event, const benchmark::State* state) {
+  if (agent() != nullptr) agent()->on_loop(event, state->thread_index());
+}
+
+}  // namespace
+
+void start(benchmark::State* state) {
+  inside_loop = false;
+  tell(LoopEvent::arriving, state);
+  ORIGINAL(start)(state);
+  inside_loop = true;
+  tell(LoopEvent::started, state);
+}
+
+void finish(benchmark::State* state) {
+  tell(LoopEvent::finished, state);
+  inside_loop = false;
+  ORIGINAL(finish)(state);
+}
+
+void pause(benchmark::State* state) {
+  if (inside_loop) tell(LoopEvent::paused, state);
+  ORIGINAL(pause)(state);
+}
+
+void resume(benchmark::State* state) {
+  ORIGINAL(resume)(state);
+  if (inside_loop) tell(LoopEvent::resumed, state);
+}
+
+Benchmark* register_1_7(Benchmark* family) {
+  return hold(family, [=] { ORIGINAL(register_1_7)(family); });
+}
+Benchmark* register_1_9_2(std::unique_ptr<Benchmark> family) {
+  return hold(std::move(family), ORIGINAL(register_1_9_2));
+}
+Benchmark* register_1_9_5(std::unique_ptr<Benchmark> family) {
+  return hold(std::move(family), ORIGINAL(register_1_9_5));
+}
+
+void clear() {
+  held().clear();
+  ORIGINAL(clear)();
+}
+
+size_t run() { return agent() ? serve() : ORIGINAL(run)(); }
+size_t run_1(Reporter* display) { return agent() ? serve() : ORIGINAL(run_1)(display); }
+size_t run_2(Reporter* display, Reporter* file) { return agent() ? serve() : ORIGINAL(run_2)(display, file); }
+size_t run_filtered(std::string filter) {
+  return agent() ? serve(std::move(filter)) : ORIGINAL(run_filtered)(std::move(filter));
+}
+size_t run_filtered_1(Reporter* display, std::string filter) {
+  return agent() ? serve(std::move(filter)) : ORIGINAL(run_filtered_1)(display, std::move(filter));
+}
+size_t run_filtered_2(Reporter* display, Reporter* file, std::string filter) {
+  return agent() ? serve(std::move(filter)) : ORIGINAL(run_filtered_2)(display, file, std::move(filter));
+}
+
+}  // namespace percycle::probe

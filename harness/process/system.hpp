@@ -1,0 +1,40 @@
+// What is installed on this machine, and where.
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "reports/results.hpp"
+
+namespace percycle::harness {
+
+namespace fs = std::filesystem;
+
+/// The folder of this program. It holds probe/ and the built-in plugins/, in a build tree and when installed.
+const fs::path& home();
+fs::path probe_file(const std::string& name);
+
+std::optional<fs::path> find_program(const std::string& name);
+
+/// The libraries that the dynamic loader would give this file, by soname. None of its code runs.
+using Libraries = std::map<std::string, fs::path>;
+Libraries libraries_of(const fs::path& file, const std::string& preload = "");
+/// The real file of the first library whose soname starts so.
+std::optional<fs::path> find_library(const Libraries& libraries, std::string_view prefix);
+
+reports::Facts machine_facts();
+
+class TemporaryFolder {
+ public:
+  TemporaryFolder();
+  TemporaryFolder(const TemporaryFolder&) = delete;
+  ~TemporaryFolder();
+  fs::path operator/(const char* name) const { return path_ / name; }
+
+ private:
+  fs::path path_;
+};
+
+}  // namespace percycle::harness

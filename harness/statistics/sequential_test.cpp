@@ -1,0 +1,45 @@
+#include "statistics/sequential_test.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "statistics/statistics.hpp"
+
+namespace percycle::harness {
+namespace {
+
+constexpr double convincing = 100;  // one over the error rate
+
+// The wealth of a gambler who spreads 1 over several bets that a coin is loaded. If it is fair, the chance
+// that the wealth ever reaches x is at most 1/x (Ville's inequality), however often anyone looks.
+double evidence(std::size_t heads, std::size_t throws) {
+  constexpr std::array biases{0.6, 0.7, 0.8, 0.9, 0.97};
+  double wealth = 0;
+  for (const double bias : biases) {
+    wealth += std::exp(static_cast<double>(heads) * std::log(2 * bias) +
+                       static_cast<double>(throws - heads) * std::log(2 * (1 - bias)));
+  }
+  return wealth / biases.size();
+}
+
+}  // namespace
+
+SequentialTest::Answer SequentialTest::answer() const {
+  const std::size_t n = ratios_.size();
+  const auto below = [&](double limit) -> std::size_t {
+    return std::ranges::count_if(ratios_, [&](double ratio) { return ratio <= limit; });
+  };
+  const double limit = 1 + threshold_;
+  if (evidence(n - below(limit), n) >= convincing * static_cast<double>(comparisons_)) return Answer::slower;
+  if (evidence(below(1 / limit), n) >= convincing) return Answer::faster;
+  if (evidence(below(limit), n) >= convincing) return Answer::no_slower;
+  // Close to the threshold no number of launches would do. It is enough to be under it, and surely not far
+  // over.
+  if (n >= 48 && median(ratios_) <= limit && evidence(below(1 + 1.6 * threshold_), n) >= convincing) {
+    return Answer::no_slower;
+  }
+  return Answer::not_yet;
+}
+
+}  // namespace percycle::harness

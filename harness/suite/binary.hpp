@@ -1,0 +1,34 @@
+// A plugin or a benchmark program, as far as it can be known without running it.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "process/system.hpp"
+#include "suite/allocator.hpp"
+
+namespace percycle::harness {
+
+/// The configuration of whatever percycle_add_scenario did not build.
+inline constexpr std::string_view custom_config = "custom";
+
+struct Binary {
+  fs::path file;
+  std::vector<std::string> command = {};
+  std::vector<std::string> preloads = {};  // besides the agent, the counter and the backend
+  std::string config = {};
+  reports::Facts toolchain = {};
+  Allocator own_allocator = {&allocators::backends.front()};
+};
+
+/// Refuses, with the remedy, whatever could not be measured. `arguments` are for its own main.
+Binary inspect(const fs::path& file, const std::vector<std::string>& arguments);
+
+/// The plugins in a folder and below it. Other libraries there are left alone.
+std::vector<fs::path> plugins_in(const fs::path& folder);
+std::string config_of(const fs::path& plugin);
+
+/// The version of Google Benchmark that this harness was built for.
+const std::string& own_benchmark_version();
+
+}  // namespace percycle::harness

@@ -1,0 +1,156 @@
+#include "suite/catalog.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <set>
+
+#include "reports/storage.hpp"
+#include "suite/patterns.hpp"
+#include "suite/worker.hpp"
+
+namespace percycle::harness {
+namespace {
+
+using reports::InputError;
+
+constexpr std::array<std::string_view, 3> standard_configs{"debug", "release", "lto"};
+
+struct Candidate {
+  fs::path file;
+  std::string config;
+  bool named;  // by itself, not through its folder
+};
+
+std::vector<Candidate> candidates_of(std::vector<std::string> files) {
+  if (files.empty()) {
+    files.push_back(home() / "plugins");
+    if (!fs::exists(files[0]))
+      throw InputError("this harness has no built-in scenarios: give --plugin or --exec");
+  }
+  std::vector<Candidate> candidates;
+  std::set<fs::path> seen;
+  for (const std::string& name : files) {
+    const bool is_folder = fs::is_directory(name);
+    const std::vector<fs::path> found = is_folder ? plugins_in(name) : std::vector<fs::path>{name};
+    if (found.empty()) throw InputError(fmt::format("the folder {} holds no plugins (*.so)", name));
+    for (const fs::path& file : found) {
+      std::string config = config_of(file);
+      if (seen.insert(fs::weakly_canonical(file)).second)
+        candidates.push_back({file, std::move(config), !is_folder});
+    }
+  }
+  std::ranges::stable_sort(candidates, {}, [](const Candidate& candidate) {
+    return std::pair(std::ranges::find(standard_configs, candidate.config), candidate.config);
+  });
+  return candidates;
+}
+
+// Hand-built files run as they are. Without --config, so do those named one by one.
+void keep_configs(std::vector<Candidate>& candidates, const std::vector<std::string>& wanted) {
+  std::set<std::string> built;
+  for (const Candidate& candidate : candidates) built.insert(candidate.config);
+  const bool all_by_hand = built == std::set{std::string(custom_config)};
+  const auto refuse = [&](const std::string& config) {
+    throw InputError(fmt::format("no plugin was built in the configuration '{}'; --config can be {} or all",
+                                 config, fmt::join(built, ", ")));
+  };
+  for (const std::string& config : wanted) {
+    const bool harmless = all_by_hand && std::ranges::count(standard_configs, config) > 0;
+    if (config != "all" && !built.contains(config) && !harmless) refuse(config);
+  }
+  std::erase_if(candidates, [&](const Candidate& candidate) {
+    if (candidate.config == custom_config) return false;
+    if (wanted.empty()) return !candidate.named && candidate.config != "release" && built.size() > 1;
+    return std::ranges::count(wanted, "all") + std::ranges::count(wanted, candidate.config) == 0;
+  });
+  if (candidates.empty()) refuse("release");
+}
+
+std::vector<probe::Scenario> scenarios_in(const Binary& binary, const Allocator& allocator, Seconds timeout) {
+  std::vector<probe::Scenario> scenarios;
+  try {
+    // Loading is no scenario's fault, and a short --timeout is not meant for it.
+    scenarios =
+        Worker(binary, allocator, std::max(timeout, Seconds(10))).ask({probe::Request::Kind::list}).scenarios;
+  } catch (const ScenarioEnded& error) {
+    const bool mismatch =
+        std::string_view(error.what()).find("undefined symbol: _ZN9benchmark") != std::string_view::npos;
+    throw InputError(fmt::format(
+        "cannot list the scenarios of {}: it {}{}", binary.file.string(), error.what(),
+        mismatch
+            ? "; version mismatch: this harness was built against Google Benchmark " + own_benchmark_version()
+            : ""));
+  }
+  if (scenarios.empty())
+    throw InputError(binary.file.string() + " registers no scenarios: it needs a BENCHMARK()");
+  return scenarios;
+}
+
+/// Scenario names in order of appearance, each group together.
+std::vector<std::string> in_groups(const std::vector<Target>& targets) {
+  std::map<std::string_view, std::size_t> groups;
+  std::set<std::string_view> seen;
+  std::vector<std::string> names;
+  for (const Target& target : targets) {
+    groups.try_emplace(reports::group_of(target.key.scenario), groups.size());
+    if (seen.insert(target.key.scenario).second) names.push_back(target.key.scenario);
+  }
+  std::ranges::stable_sort(names, {},
+                           [&](const std::string& name) { return groups[reports::group_of(name)]; });
+  return names;
+}
+
+// FNV-1a, which unlike std::hash is the same on every machine of a CI matrix.
+std::string fingerprint(const std::vector<Target>& targets) {
+  std::uint64_t hash = 0xCBF29CE484222325U;
+  for (const Target& target : targets) {
+    for (const unsigned char byte : target.key.text()) hash = (hash ^ byte) * 0x100000001B3U;
+  }
+  return fmt::format("{:016x}", hash);
+}
+
+}  // namespace
+
+Catalog make_catalog(const Selection& selection) {
+  const std::vector<Allocator> chosen = allocators_named(selection.allocators);
+  std::vector<Candidate> candidates = candidates_of(selection.files);
+  keep_configs(candidates, selection.configs);
+
+  std::vector<Target> targets;
+  std::map<std::string, reports::UniqueNames> unique_in;
+  for (const Candidate& candidate : candidates) {
+    const auto binary = std::make_shared<const Binary>(inspect(candidate.file, selection.arguments));
+    const std::vector<Allocator> allocators = chosen.empty() ? std::vector{binary->own_allocator} : chosen;
+    for (const probe::Scenario& scenario : scenarios_in(*binary, allocators.front(), selection.timeout)) {
+      const std::string name = unique_in[binary->config](reports::valid_utf8(scenario.name));
+      for (const Allocator& allocator : allocators) {
+        targets.push_back(
+            {{name, binary->config, std::string(allocator.backend->name)}, binary, scenario, allocator});
+      }
+    }
+  }
+  require_matches(selection.scenarios, in_groups(targets));
+  std::erase_if(targets,
+                [&](const Target& target) { return !matches_any(selection.scenarios, target.key.scenario); });
+
+  std::map<std::string, std::size_t> places;
+  for (const std::string& name : in_groups(targets)) places.emplace(name, places.size());
+  std::ranges::stable_sort(targets, {}, [&](const Target& target) { return places[target.key.scenario]; });
+
+  // Each shard is a run of neighbours, so that most groups stay on one machine with their baseline.
+  Catalog catalog{.targets = {}, .of_other_shards = {}, .shard = selection.shard};
+  if (catalog.shard) catalog.shard->suite = fingerprint(targets);
+  const reports::Shard shard = selection.shard.value_or(reports::Shard{});
+  for (Target& target : targets) {
+    if (places[target.key.scenario] * shard.count / places.size() + 1 == shard.index) {
+      catalog.targets.push_back(std::move(target));
+    } else {
+      catalog.of_other_shards.push_back(target.key);
+    }
+  }
+  return catalog;
+}
+
+}  // namespace percycle::harness

@@ -1,0 +1,103 @@
+#include "reports/text.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace percycle::reports {
+namespace {
+
+std::string with_decimals(double number, int decimals) {
+  std::string text = fmt::format("{:.{}f}", number, decimals);
+  const std::size_t first_digit = number < 0 ? 1 : 0;
+  for (std::size_t end = std::min(text.find('.'), text.size()); end > first_digit + 3; end -= 3) {
+    text.insert(end - 3, 1, ',');
+  }
+  return text;
+}
+
+int decimals_for(double number, int digits) {
+  return std::max(0, digits - 1 - static_cast<int>(std::floor(std::log10(std::abs(number)))));
+}
+
+bool is_extreme(double number) {
+  return !std::isfinite(number) || std::abs(number) >= 1e15 || std::abs(number) < 1e-9;
+}
+
+}  // namespace
+
+std::string grouped(std::uint64_t number) { return with_decimals(static_cast<double>(number), 0); }
+
+std::string significant(double number) {
+  return is_extreme(number) ? fmt::format("{:.3g}", number) : with_decimals(number, decimals_for(number, 3));
+}
+
+std::string amount(double number) {
+  if (is_extreme(number)) return significant(number);
+  const double fraction = std::abs(number - std::round(number));
+  if (fraction == 0) return with_decimals(number, 0);
+  std::string text =
+      with_decimals(number, std::max(decimals_for(number, 3), std::min(decimals_for(fraction, 1), 9)));
+  text.erase(text.find_last_not_of('0') + 1);
+  if (text.ends_with('.')) text += '0';
+  return text;
+}
+
+std::string nanoseconds(double ns) { return ns < 0.01 ? "<0.01" : significant(ns); }
+
+std::string percent_change(double ratio) { return fmt::format("{:+.1f}%", (ratio - 1) * 100); }
+
+std::string counted(std::uint64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", grouped(count), noun, count == 1 ? "" : noun.ends_with("ch") ? "es" : "s");
+}
+
+std::string printable(std::string_view text) {
+  std::string shown;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    const auto byte = static_cast<unsigned char>(text[i]);
+    const auto next = static_cast<unsigned char>(i + 1 < text.size() ? text[i + 1] : 0);
+    if (byte == 0xC2 && next >= 0x80 && next < 0xA0) {  // the second block of control characters
+      shown += fmt::format("\\x{:02x}", next);
+      ++i;
+    } else if (byte < 0x20 || byte == 0x7F) {
+      shown += byte == '\n' ? std::string("\\n") : fmt::format("\\x{:02x}", byte);
+    } else {
+      shown += text[i];
+    }
+  }
+  return shown;
+}
+
+std::string markup_escaped(std::string_view text) {
+  std::string escaped;
+  for (const char c : printable(text)) {
+    switch (c) {
+      case '&':
+        escaped += "&amp;";
+        break;
+      case '<':
+        escaped += "&lt;";
+        break;
+      case '>':
+        escaped += "&gt;";
+        break;
+      case '"':
+        escaped += "&quot;";
+        break;
+      default:
+        escaped += c;
+    }
+  }
+  return escaped;
+}
+
+std::string markup_escaped_lines(std::string_view text) {
+  std::string escaped;
+  for (std::size_t end = 0; (end = text.find('\n')) != std::string_view::npos; text.remove_prefix(end + 1)) {
+    escaped += markup_escaped(text.substr(0, end)) + '\n';
+  }
+  return escaped + markup_escaped(text);
+}
+
+}  // namespace percycle::reports

@@ -1,0 +1,84 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "reports/storage.hpp"
+
+namespace percycle::reports {
+namespace {
+
+struct Part {
+  std::string file;
+  Results results;
+};
+
+void require_whole_set_of_shards(const std::vector<Part>& parts) {
+  std::map<std::uint64_t, const Part*> by_index;
+  for (const Part& part : parts) {
+    const std::optional<Shard>& shard = part.results.shard;
+    if (!shard) continue;
+    const Part& first = by_index.empty() ? part : *by_index.begin()->second;
+    if (shard->count != first.results.shard->count || shard->suite != first.results.shard->suite) {
+      throw InputError(fmt::format("{} and {} are shards of different runs", first.file, part.file));
+    }
+    if (const auto [earlier, is_new] = by_index.emplace(shard->index, &part); !is_new) {
+      throw InputError(fmt::format("shard {}/{} is repeated: {} and {}", shard->index, shard->count,
+                                   earlier->second->file, part.file));
+    }
+  }
+  if (by_index.empty()) return;
+  const std::uint64_t count = by_index.begin()->second->results.shard->count;
+  std::uint64_t missing = 1;
+  while (by_index.contains(missing)) ++missing;
+  if (missing <= count) {
+    throw InputError(fmt::format("shard {}/{} is missing: only {} of the {} parts were given", missing, count,
+                                 by_index.size(), count));
+  }
+}
+
+// A profile has no time, and joins the timed row of the same scenario.
+bool join_profile(Row& kept, Row& other) {
+  if (kept.profile && !kept.time && !other.profile) std::swap(kept, other);
+  if (kept.profile || !other.profile || other.time) return false;
+  kept.profile = std::move(other.profile);
+  return true;
+}
+
+}  // namespace
+
+Results read_and_merge(const std::vector<std::string>& files) {
+  std::vector<Part> parts;
+  parts.reserve(files.size());
+  for (const std::string& file : files) parts.push_back({file, read_results(file)});
+  require_whole_set_of_shards(parts);
+  std::ranges::stable_sort(parts, {},
+                           [](const Part& part) { return part.results.shard.value_or(Shard{}).index; });
+
+  Results merged;
+  struct Origin {
+    std::size_t row;
+    const Part* part;
+  };
+  std::map<RowKey, Origin> origins;
+  for (Part& part : parts) {
+    for (Row& row : part.results.rows) {
+      const auto [origin, is_new] = origins.try_emplace(row.key, Origin{merged.rows.size(), &part});
+      if (is_new) {
+        merged.rows.push_back(std::move(row));
+      } else if (!join_profile(merged.rows[origin->second.row], row)) {
+        throw InputError(
+            fmt::format("{} is repeated: it stands in {} and in {}; to compare runs, use 'harness gate'",
+                        row.key.text(), origin->second.part->file, part.file));
+      }
+    }
+    for (Facts& machine : part.results.machines) {
+      if (std::ranges::count(merged.machines, machine) == 0) merged.machines.push_back(std::move(machine));
+    }
+    std::ranges::move(part.results.fits, std::back_inserter(merged.fits));
+    merged.interrupted = merged.interrupted || part.results.interrupted;
+  }
+  if (merged.rows.empty()) throw InputError(fmt::format("{} holds no results", files.front()));
+  return merged;
+}
+
+}  // namespace percycle::reports

@@ -1,0 +1,42 @@
+#include "reports/results.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "reports/verdict.hpp"
+
+namespace percycle::reports {
+
+std::string_view name_of(Status status) {
+  return std::array{"ok", "skipped", "failed"}.at(static_cast<std::size_t>(status));
+}
+
+std::string_view name_of(Outcome outcome) {
+  return std::array{"not compared", "shown only", "unchanged", "new", "improved", "undecided", "FAILED"}.at(
+      static_cast<std::size_t>(outcome));
+}
+
+std::string RowKey::text() const {
+  return fmt::format("{} ({}{}{})", scenario, config, allocator.empty() ? "" : ", ", allocator);
+}
+
+std::string_view group_of(std::string_view scenario) { return scenario.substr(0, scenario.find('/')); }
+
+std::string UniqueNames::operator()(const std::string& name) {
+  const int occurrence = ++seen_[name];
+  return occurrence == 1 ? name : (*this)(fmt::format("{} #{}", name, occurrence));
+}
+
+Outcome Finding::outcome() const {
+  Outcome worst = Outcome::not_compared;
+  for (const Change& change : changes) worst = std::max(worst, change.outcome);
+  return worst;
+}
+
+std::size_t Verdict::count(Outcome outcome) const {
+  return std::ranges::count(findings, outcome, &Finding::outcome);
+}
+
+}  // namespace percycle::reports

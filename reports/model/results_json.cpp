@@ -1,0 +1,251 @@
+// Our own format. One list of fields for each type serves both reading and writing.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "json_text.hpp"
+#include "reports/storage.hpp"
+
+namespace percycle::reports {
+namespace {
+
+constexpr int format_version = 1;
+
+// A field given with `required` must be in the file. Others are left out while they are empty.
+constexpr bool required = true;
+
+// clang-format off
+void fields(Estimate& e, auto& f) { f("ns", e.value, required); f("low", e.low); f("high", e.high); }
+void fields(Range& r, auto& f) { f("low", r.low, required); f("high", r.high, required); }
+void fields(Variation& v, auto& f) { f("allocations", v.allocations, required); f("bytes", v.bytes, required); }
+void fields(ColdCycle& c, auto& f) { f("allocations", c.allocations, required); f("bytes", c.bytes, required); }
+void fields(Counts& c, auto& f) {
+  f("cycles", c.cycles, required); f("allocations", c.allocations, required); f("bytes", c.bytes, required);
+  f("net_live_bytes", c.net_live_bytes); f("peak_live_bytes", c.peak_live_bytes);
+  f("cold", c.cold); f("variation", c.variation);
+}
+void fields(Instructions& i, auto& f) {
+  f("cycles", i.cycles, required); f("executed", i.executed, required);
+  f("locked", i.locked, required); f("syscalls", i.syscalls, required);
+}
+void fields(Frame& r, auto& f) {
+  f("function", r.function, required); f("file", r.file); f("line", r.line); f("users", r.users);
+}
+void fields(Stack& s, auto& f) {
+  f("allocations", s.allocations, required); f("bytes", s.bytes, required); f("frames", s.frames, required);
+}
+void fields(Profile& p, auto& f) { f("cycles", p.cycles, required); f("stacks", p.stacks, required); }
+void fields(RowKey& k, auto& f) {
+  f("scenario", k.scenario, required); f("config", k.config, required); f("allocator", k.allocator, required);
+}
+void fields(Row& r, auto& f) {
+  fields(r.key, f); f("status", r.status, required); f("message", r.message); f("warnings", r.warnings);
+  f("label", r.label); f("counters", r.counters); f("baseline", r.baseline); f("threaded", r.threaded);
+  f("budget_bytes", r.budget_bytes); f("budget_allocations", r.budget_allocations);
+  f("threshold_percent", r.threshold_percent); f("counts", r.counts); f("instructions", r.instructions);
+  f("time", r.time); f("samples", r.samples); f("profile", r.profile);
+}
+void fields(ComplexityFit& c, auto& f) {
+  fields(c.key, f); f("form", c.form, required); f("coefficient_ns", c.coefficient_ns, required);
+  f("relative_rms", c.relative_rms);
+}
+void fields(Shard& s, auto& f) {
+  f("index", s.index, required); f("count", s.count, required); f("suite", s.suite, required);
+}
+// clang-format on
+
+using Ordered = nlohmann::ordered_json;
+
+template <class T>
+concept Optional = requires(T value) { value.has_value(); };
+template <class T>
+concept Map = requires { typename T::mapped_type; };
+template <class T>
+concept List = requires(T value) { value.emplace_back(); };
+
+template <class T>
+bool is_empty(const T& value) {
+  if constexpr (requires { value.empty(); }) return value.empty();
+  if constexpr (Optional<T> || std::is_arithmetic_v<T>) return !value;
+  return false;
+}
+
+template <class T>
+Ordered encode(const T& value) {
+  Ordered json = List<T> ? Ordered::array() : Ordered::object();
+  if constexpr (std::is_same_v<T, double>) {
+    json = number_to_json(value);
+  } else if constexpr (std::is_same_v<T, Status>) {
+    json = name_of(value);
+  } else if constexpr (std::is_arithmetic_v<T> || std::is_same_v<T, std::string>) {
+    json = value;
+  } else if constexpr (Optional<T>) {
+    json = encode(*value);
+  } else if constexpr (Map<T>) {
+    auto& members = json.template get_ref<Ordered::object_t&>();
+    for (const auto& [key, element] : value) members.emplace_back(key, encode(element));
+  } else if constexpr (List<T>) {
+    for (const auto& element : value) json.push_back(encode(element));
+  } else {
+    auto write = [&](const char* key, const auto& field, bool always = false) {
+      if (always || !is_empty(field)) json[key] = encode(field);
+    };
+    fields(const_cast<T&>(value), write);
+  }
+  return json;
+}
+
+template <class T>
+void decode(const Json& json, T& value);
+
+template <class T>
+void decode_field(const Json& parent, const char* key, T& value, bool needed = false) {
+  const auto found = parent.find(key);
+  if (found == parent.end() && !needed) return;
+  if (found == parent.end()) throw InputError(fmt::format("\"{}\" is missing", key));
+  try {
+    decode(*found, value);
+  } catch (const std::exception& error) {
+    throw InputError(fmt::format("{}: {}", key, error.what()));
+  }
+}
+
+template <class T>
+void decode(const Json& json, T& value) {
+  if constexpr (std::is_same_v<T, double>) {
+    value = number_from(json);
+  } else if constexpr (std::is_same_v<T, Status>) {
+    value = json == "ok" ? Status::ok : json == "skipped" ? Status::skipped : Status::failed;
+    if (json != name_of(value)) throw InputError("not ok, skipped or failed");
+  } else if constexpr (std::is_arithmetic_v<T> || std::is_same_v<T, std::string>) {
+    if (std::is_same_v<T, std::uint64_t> && !json.is_number_unsigned()) throw InputError("not a count");
+    if (std::is_same_v<T, std::int64_t> && !json.is_number_integer()) throw InputError("not a whole number");
+    json.get_to(value);
+  } else if constexpr (Optional<T>) {
+    decode(json, value.emplace());
+  } else if constexpr (Map<T>) {
+    for (const auto& [key, element] : json.get_ref<const Json::object_t&>()) decode(element, value[key]);
+  } else if constexpr (List<T>) {
+    for (const Json& element : json.get_ref<const Json::array_t&>()) decode(element, value.emplace_back());
+  } else {
+    auto read = [&](const char* key, auto& field, bool needed = false) {
+      decode_field(json, key, field, needed);
+    };
+    fields(value, read);
+  }
+}
+
+void validate(const Row& row) {
+  const auto is_time = [](double ns) { return std::isfinite(ns) && ns >= 0; };
+  const auto require = [](bool holds, const char* otherwise) {
+    if (!holds) throw InputError(otherwise);
+  };
+  const auto has_cycles = [](const auto& totals) { return !totals || totals->cycles > 0; };
+  require(has_cycles(row.counts) && has_cycles(row.instructions) && has_cycles(row.profile), "cycles is 0");
+  require(!row.time || (is_time(row.time->value) && is_time(row.time->low.value_or(0)) &&
+                        is_time(row.time->high.value_or(0)) &&
+                        row.time->low.has_value() == row.time->high.has_value()),
+          "time: not a time with both ends of an interval or none");
+  for (const auto& launch : row.samples) {
+    require(!launch.empty() && std::ranges::all_of(launch, is_time),
+            "samples: a launch is not a list of times");
+  }
+  if (row.counts) {
+    const auto ordered = [](Range range) { return range.low <= range.high; };
+    require(ordered(row.counts->byte_range()) && ordered(row.counts->allocation_range()),
+            "variation: low is above high");
+  }
+}
+
+Results from_percycle(const Json& file) {
+  if (file.at("version") != format_version) {
+    throw InputError(fmt::format("it has format version {}, and this harness reads version {}",
+                                 file["version"].dump(), format_version));
+  }
+  Results results;
+  std::vector<Facts> toolchains;
+  decode_field(file, "machines", results.machines);
+  decode_field(file, "toolchains", toolchains);
+  decode_field(file, "fits", results.fits);
+  decode_field(file, "shard", results.shard);
+  decode_field(file, "interrupted", results.interrupted);
+  if (results.shard && (results.shard->index < 1 || results.shard->index > results.shard->count)) {
+    throw InputError("shard: the index is not between 1 and the count");
+  }
+  std::set<RowKey> seen;
+  for_each_element(file, "rows", [&](const Json& entry) {
+    Row& row = results.rows.emplace_back();
+    decode(entry, row);
+    validate(row);
+    std::optional<std::uint64_t> toolchain;
+    decode_field(entry, "toolchain", toolchain);
+    if (toolchain && *toolchain >= toolchains.size())
+      throw InputError("toolchain: there is none of that number");
+    if (toolchain) row.toolchain = toolchains[*toolchain];
+    if (!seen.insert(row.key).second) throw InputError(row.key.text() + " stands twice");
+  });
+  return results;
+}
+
+std::string line(const Ordered& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
+
+template <class T>
+std::vector<std::string> lines(const std::vector<T>& list) {
+  std::vector<std::string> texts;
+  texts.reserve(list.size());
+  for (const T& element : list) texts.push_back(line(encode(element)));
+  return texts;
+}
+
+}  // namespace
+
+std::string to_json(const Results& results) {
+  std::vector<Facts> toolchains;
+  std::vector<std::string> rows;
+  for (const Row& row : results.rows) {
+    Ordered json = encode(row);
+    if (!row.toolchain.empty()) {
+      const auto known = std::ranges::find(toolchains, row.toolchain);
+      json["toolchain"] = known - toolchains.begin();
+      if (known == toolchains.end()) toolchains.push_back(row.toolchain);
+    }
+    rows.push_back(line(json));
+  }
+
+  std::string text = fmt::format("{{\n  \"format\": \"percycle\",\n  \"version\": {}", format_version);
+  const auto add_list = [&](const char* key, const std::vector<std::string>& elements) {
+    text += fmt::format(",\n  \"{}\": [\n    {}\n  ]", key, fmt::join(elements, ",\n    "));
+  };
+  if (results.interrupted) text += ",\n  \"interrupted\": true";
+  if (results.shard) text += ",\n  \"shard\": " + line(encode(results.shard));
+  if (!results.machines.empty()) add_list("machines", lines(results.machines));
+  if (!toolchains.empty()) add_list("toolchains", lines(toolchains));
+  if (!results.fits.empty()) add_list("fits", lines(results.fits));
+  add_list("rows", rows);
+  return text + "\n}\n";
+}
+
+Results parse_results(std::string text, const std::string& name) {
+  try {
+    if (text.empty()) throw InputError("the file is empty");
+    const Json file = parse_json(std::move(text));
+    if (file.contains("format") && file["format"] == "percycle") return from_percycle(file);
+    if (file.contains("benchmarks")) return from_google_benchmark(file);
+    throw InputError("it holds neither Percycle's results nor Google Benchmark's");
+  } catch (const std::exception& error) {
+    // Without the JSON library's own error codes, and without a whole file quoted as the last token.
+    std::string cause = std::string(error.what()).substr(0, 400);
+    if (const std::size_t code = cause.find("[json.exception."); code != std::string::npos) {
+      cause.erase(code, cause.find("] ", code) + 2 - code);
+    }
+    throw InputError(fmt::format("{}: {}", name, cause));
+  }
+}
+
+Results read_results(const std::filesystem::path& file) {
+  return parse_results(read_file(file), file.string());
+}
+
+}  // namespace percycle::reports

@@ -1,0 +1,98 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <ranges>
+
+#include "reports/render.hpp"
+#include "reports/text.hpp"
+
+namespace percycle::reports {
+namespace {
+
+constexpr std::size_t level_height = 20;
+
+std::vector<const Frame*> from_root(const Stack& stack) {
+  std::vector<const Frame*> frames;
+  for (const Frame& frame : stack.frames | std::views::reverse) frames.push_back(&frame);
+  return frames;
+}
+
+struct Box {
+  const Frame* frame;
+  std::size_t level;
+  double start;  // in bytes
+  double bytes = 0;
+};
+
+// With the stacks sorted from the root, those that share a box are neighbours.
+std::vector<Box> boxes_of(const Profile& profile) {
+  const auto name = [](const Frame* frame) -> const std::string& { return frame->function; };
+  std::vector<std::pair<std::vector<const Frame*>, double>> stacks;
+  for (const Stack& stack : profile.stacks) {
+    if (stack.bytes > 0) stacks.emplace_back(from_root(stack), stack.bytes);
+  }
+  std::ranges::sort(stacks, [&](const auto& a, const auto& b) {
+    return std::ranges::lexicographical_compare(a.first, b.first, {}, name, name);
+  });
+
+  std::vector<Box> boxes;
+  std::vector<std::size_t> open;
+  double position = 0;
+  for (const auto& [frames, bytes] : stacks) {
+    std::size_t shared = 0;
+    while (shared < std::min(open.size(), frames.size()) &&
+           name(boxes[open[shared]].frame) == name(frames[shared]))
+      ++shared;
+    open.resize(shared);
+    while (open.size() < frames.size()) {
+      boxes.push_back({frames[open.size()], open.size(), position});
+      open.push_back(boxes.size() - 1);
+    }
+    for (const std::size_t box : open) boxes[box].bytes += bytes;
+    position += bytes;
+  }
+  return boxes;
+}
+
+}  // namespace
+
+std::string to_flame_graph(const Profile& profile) {
+  const std::vector<Box> boxes = boxes_of(profile);
+  double total = 0;
+  std::size_t levels = 1;
+  for (const Box& box : boxes) {
+    total = std::max(total, box.start + box.bytes);
+    levels = std::max(levels, box.level + 1);
+  }
+  std::string out = fmt::format(
+      R"(<svg xmlns="http://www.w3.org/2000/svg" class="flame" role="img" aria-label="Flame graph of bytes" )"
+      R"(width="100%" height="{}" font-family="sans-serif" font-size="12">)",
+      levels * level_height);
+  for (const Box& box : boxes) {
+    const Frame& frame = *box.frame;
+    // The inner svg clips the text to its box.
+    out += fmt::format(
+        R"(<svg x="{:.3f}%" y="{}" width="{:.3f}%" height="{}"><title>{} B per cycle: {} {}</title>)"
+        R"(<rect width="100%" height="100%" fill="{}" stroke="#fff8"/><text x="4" y="14" fill="#1a1a1a">{}</text></svg>)",
+        100 * box.start / total, (levels - 1 - box.level) * level_height, 100 * box.bytes / total,
+        level_height, amount(box.bytes / static_cast<double>(profile.cycles)), markup_escaped(frame.function),
+        markup_escaped(frame.file), frame.users ? "#f5a25d" : "#c3ccd8", markup_escaped(frame.function));
+  }
+  return out + "</svg>\n";
+}
+
+std::string to_folded_stacks(const Profile& profile) {
+  std::string out;
+  for (const Stack& stack : profile.stacks) {
+    std::string line;
+    for (const Frame* frame : from_root(stack)) {
+      std::string name = printable(frame->function);
+      std::ranges::replace(name, ';', ':');
+      line += (line.empty() ? "" : ";") + name;
+    }
+    out += fmt::format("{} {}\n", line.empty() ? "(unknown)" : line, stack.bytes);
+  }
+  return out;
+}
+
+}  // namespace percycle::reports
