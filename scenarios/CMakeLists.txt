@@ -5,6 +5,11 @@ set(CMAKE_CXX_FLAGS_${build_type} "")
 # A plugin reaches a thread_local through a call. This gives the scenarios the direct access of a program.
 add_compile_options(-ftls-model=initial-exec)
 
-foreach(question IN ITEMS sync cycle continuation failure throw threads)
+foreach(question IN ITEMS sync cycle continuation failure throw threads compose payload scheduling)
   percycle_add_scenario(${question} SOURCES ${question}.cpp LIBRARIES percycle::completion)
 endforeach()
+
+option(PERCYCLE_PEERS "Build scenarios for the other libraries' futures that are installed" OFF)
+if(PERCYCLE_PEERS)
+  add_subdirectory(peers)
+endif()

@@ -1,5 +1,6 @@
 // What does it cost to be told of a result, by a callback or in a coroutine? std::promise can do neither.
 #include "cycles.hpp"
+#include "percycle/completion/future.hpp"
 #include "percycle/completion/source.hpp"
 
 namespace {
@@ -13,6 +14,17 @@ void callback(benchmark::State& state) {
     task.on_complete([&seen](percycle::outcome<int>&& result) { seen = result.value(); });
     escape(source, task);
     source.try_set_result(n);
+    return seen == n;
+  });
+}
+
+void future_callback(benchmark::State& state) {
+  scenarios::measure_zero_bytes(state, [](int n) {
+    int seen = -1;
+    percycle::future<int> future;
+    future.then([&seen](int value) { seen = value; });
+    escape(future);
+    future.complete(n);
     return seen == n;
   });
 }
@@ -31,6 +43,7 @@ void coroutine(benchmark::State& state) {
 }
 
 BENCHMARK(callback)->Name("continuation/pooled");
+BENCHMARK(future_callback)->Name("continuation/future");
 BENCHMARK(coroutine)->Name("await/pooled");
 
 }  // namespace

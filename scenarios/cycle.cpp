@@ -2,6 +2,7 @@
 #include <future>
 
 #include "cycles.hpp"
+#include "percycle/completion/future.hpp"
 #include "percycle/completion/source.hpp"
 
 namespace {
@@ -28,6 +29,15 @@ void shared(benchmark::State& state) {
   });
 }
 
+void future(benchmark::State& state) {
+  scenarios::measure_zero_bytes(state, [](int n) {
+    percycle::future<int> future;
+    escape(future);
+    future.complete(n);
+    return future.get() == n;
+  });
+}
+
 void std_promise(benchmark::State& state) {
   scenarios::measure_baseline(state, [](int n) {
     std::promise<int> promise;
@@ -41,6 +51,10 @@ void std_promise(benchmark::State& state) {
 BENCHMARK(owned<percycle::threading::concurrent>)->Name("cycle/pooled");
 BENCHMARK(shared)->Name("cycle/shared");
 BENCHMARK(owned<percycle::threading::local>)->Name("cycle/local");
+BENCHMARK(future)->Name("cycle/future");
 BENCHMARK(std_promise)->Name("cycle/std_promise");
+BENCHMARK(owned<percycle::threading::concurrent>)->Name("two_at_once/pooled")->Threads(2);
+BENCHMARK(future)->Name("two_at_once/future")->Threads(2);
+BENCHMARK(std_promise)->Name("two_at_once/std_promise")->Threads(2);
 
 }  // namespace

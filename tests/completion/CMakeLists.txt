@@ -11,11 +11,21 @@ function(add_completion_test name)
   set_tests_properties(completion.${name} PROPERTIES TIMEOUT 300)
 endfunction()
 
-add_completion_test(unit SOURCES allocations.cpp source_test.cpp)
+add_completion_test(unit SOURCES allocations.cpp source_test.cpp task_test.cpp future_test.cpp plugin_test.cpp)
+find_path(ASIO_INCLUDE_DIR asio/post.hpp REQUIRED)
+target_include_directories(completion_unit SYSTEM PRIVATE ${ASIO_INCLUDE_DIR})
 
-set(stress source_stress.cpp)
+add_library(completion_plugin MODULE plugin.cpp)
+target_link_libraries(completion_plugin PRIVATE percycle::completion)
+set_target_properties(completion_plugin PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+add_dependencies(completion_unit completion_plugin)
+target_compile_definitions(completion_unit PRIVATE COMPLETION_PLUGIN="$<TARGET_FILE:completion_plugin>")
+target_link_libraries(completion_unit PRIVATE ${CMAKE_DL_LIBS})
+
+set(stress source_stress.cpp future_stress.cpp)
 add_completion_test(tsan SOURCES ${stress} FLAGS -g1 -fsanitize=thread)
-add_completion_test(asan SOURCES ${stress} FLAGS -g1 -fsanitize=address,undefined -fno-sanitize-recover=all)
+add_completion_test(asan SOURCES ${stress} graph_test.cpp
+  FLAGS -g1 -fsanitize=address,undefined -fno-sanitize-recover=all)
 
 # The shipped headers, with model/ ahead of them on the include path to replace the atomic and the pool.
 find_path(RELACY_INCLUDE_DIR relacy/relacy.hpp REQUIRED)
@@ -24,6 +34,6 @@ target_include_directories(completion_model BEFORE PRIVATE model)
 target_include_directories(completion_model SYSTEM PRIVATE ${RELACY_INCLUDE_DIR})
 target_link_libraries(completion_model PRIVATE percycle::completion)
 # Relacy switches fibers with longjmp, which the fortified one forbids.
-target_compile_options(completion_model PRIVATE -O1 -U_FORTIFY_SOURCE)
+target_compile_options(completion_model PRIVATE -U_FORTIFY_SOURCE)
 add_test(NAME completion.model COMMAND completion_model)
 add_test(NAME completion.model_weakened COMMAND completion_model --weaken)

@@ -8,6 +8,7 @@
 #include <iostream>
 #include <span>
 
+#include "future_races.hpp"
 #include "source_races.hpp"
 
 namespace model {
@@ -20,7 +21,7 @@ ordering weakened;
 
 std::span<ordering> orderings() { return {used_orderings.data(), used_count}; }
 
-bool races_hold(std::ostream& log) { return source_races_hold(log); }
+bool races_hold(std::ostream& log) { return source_races_hold(log) && future_races_hold(log); }
 
 /// In a child process, because a failed simulation does not clean up.
 bool relacy_objects_without(const ordering& dropped) {
@@ -57,7 +58,8 @@ bool keeps(const ordering& used) {
 }  // namespace model
 
 int main(int argc, char** argv) {
-  if (!model::races_hold(std::cout)) return 1;
   const bool weaken = argc > 1 && std::string_view(argv[1]) == "--weaken";
+  if (weaken) model::schedules /= 20;  // enough to catch each, which shows the full run's margin
+  if (!model::races_hold(std::cout)) return 1;
   return !weaken || model::every_ordering_is_needed() ? 0 : 1;
 }

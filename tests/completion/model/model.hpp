@@ -8,6 +8,9 @@
 
 namespace model {
 
+/// How many schedules each race tries.
+inline unsigned schedules = 20'000;
+
 /// Plain data. Relacy reports any access to it that is not ordered after the last write.
 class datum {
  public:
@@ -31,7 +34,7 @@ template <class Test>
 bool holds(std::ostream& log) {
   std::ostream silent(nullptr);
   rl::test_params parameters;
-  parameters.iteration_count = 20'000;  // random schedules, seeded by the iteration's number
+  parameters.iteration_count = schedules;  // random schedules, seeded by the iteration's number
   parameters.output_stream = &log;
   parameters.progress_stream = &silent;
   return rl::simulate<Test>(parameters);

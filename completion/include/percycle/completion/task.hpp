@@ -24,6 +24,7 @@ class [[nodiscard]] task {
  public:
   using value_type = T;
   using promise_type = detail::promise<T, Mode>;
+  static constexpr threading mode = Mode;
 
   task() = default;
   explicit task(core* state) noexcept : core_(state) {}
@@ -74,9 +75,11 @@ class [[nodiscard]] task {
   /// Lets the work go on unwatched. A failure goes to the handler of unread failures.
   void detach() noexcept { *this = task(); }
 
-  auto operator co_await() { return awaiter<false>(release(errc::second_waiter)); }
+  auto operator co_await() { return awaiter<reads::value>(release(errc::second_waiter)); }
   /// `co_await task.as_outcome()` gives an outcome<T> and does not throw its failure.
-  auto as_outcome() { return awaiter<true>(release(errc::second_waiter)); }
+  auto as_outcome() { return awaiter<reads::outcome>(release(errc::second_waiter)); }
+  /// `co_await task.when_ready()` gives the task back, finished and unread.
+  auto when_ready() { return awaiter<reads::nothing>(release(errc::second_waiter)); }
 
  private:
   /// Recycles the core when the read is over, however it ends.
@@ -106,7 +109,9 @@ class [[nodiscard]] task {
     F callback;
   };
 
-  template <bool AsOutcome>
+  enum class reads { value, outcome, nothing };
+
+  template <reads What>
   class awaiter final : job {
    public:
     explicit awaiter(core* state) noexcept : task_(state) {}
@@ -116,13 +121,11 @@ class [[nodiscard]] task {
       coroutine_ = coroutine;
       return task_.core_->attach(*this);
     }
-    [[gnu::always_inline]] std::conditional_t<AsOutcome, outcome<T>, T> await_resume() {
-      reading read(std::exchange(task_.core_, nullptr));
-      if constexpr (AsOutcome) {
-        return read.whole();
-      } else {
-        return read.value();
-      }
+    [[gnu::always_inline]] auto await_resume() {
+      core* const finished = std::exchange(task_.core_, nullptr);
+      if constexpr (What == reads::value) return reading(finished).value();
+      if constexpr (What == reads::outcome) return reading(finished).whole();
+      if constexpr (What == reads::nothing) return task(finished);
     }
 
    private:

@@ -48,17 +48,17 @@ inline void run_put_off() noexcept {
   }
 }
 
-/// Runs a job that may come back here through user code, as a recursive compose over ready futures does.
-/// Beyond a fixed depth the job is put off until the enclosing one returns or blocks.
-inline void run_nested(job& work) noexcept {
+/// Runs jobs that may come back here through user code, as a recursive compose over ready futures does.
+/// Beyond a fixed depth they are put off until the enclosing callback returns or blocks.
+inline void run_nested(job* list) noexcept {
   constexpr int max_depth = 32;
   nesting& nested = process::nested;
   if (nested.depth == max_depth) {
-    nested.put_off = work.before(nested.put_off);
+    while (list != nullptr) nested.put_off = std::exchange(list, list->next)->before(nested.put_off);
     return;
   }
   ++nested.depth;
-  work.run();
+  job::run_all(list);
   run_put_off();
   --nested.depth;
 }

@@ -1,0 +1,201 @@
+// A future's shared state: a stack of dependents, which one CAS replaces with the result.
+// docs/completion-internals.md has the diagram.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+
+#include "percycle/completion/detail/owners.hpp"
+#include "percycle/completion/detail/result.hpp"
+#include "percycle/completion/executor.hpp"
+
+namespace percycle::detail {
+
+/// A job that waits for a future's result. It is given its `input` and run exactly once, unless it expires.
+template <class T>
+class dependent : public job {
+ public:
+  /// Takes the result, and returns `rest` with whatever must now run.
+  virtual job* receive(result<T> given, job* rest) noexcept {
+    input = std::move(given);
+    return before(rest);
+  }
+
+  /// Destroys this dependent if it is of no more use.
+  virtual bool try_expire() noexcept { return false; }
+
+  dependent* below() const noexcept { return static_cast<dependent*>(next); }
+
+  result<T> input;
+
+ protected:
+  dependent() = default;
+  dependent(dependent&&) noexcept = default;
+  ~dependent() = default;
+};
+
+/// Handles and producers own the state; its dependents do not. Every method is for an owner, on any thread.
+/// One that returns a job list has put the dependents that must now run in front of `rest`.
+template <class T>
+class future_state : public pooled {
+  // The word is one of:
+  //   top of the stack, or 0   pending
+  //   top | sealed             pending, and the last handle has left the state to the producer
+  //   result | done            final
+  static constexpr std::uintptr_t done = 1, sealed = 2;
+
+ public:
+  /// A produced state starts with a second owner, who must leave through `finish`.
+  future_state(executor_ref inherited, bool produced) noexcept
+      : default_executor(inherited), owners_(produced ? 2 : 1), produced_(produced) {}
+  explicit future_state(result<T> ready) noexcept : word_(ready.address() | done), owners_(1) {
+    ready.disown();
+  }
+  virtual ~future_state() = default;
+
+  /// The address of the result, or 0 while pending.
+  std::uintptr_t result_address() const noexcept {
+    const std::uintptr_t seen = word_.load(std::memory_order_acquire);  // the result is read next
+    return (seen & done) != 0 ? seen - done : 0;
+  }
+  bool is_done() const noexcept { return result_address() != 0; }
+  bool has_one_owner() const noexcept { return owners_.count() == 1; }
+
+  future_state* retain() noexcept {
+    owners_.add();
+    return this;
+  }
+
+  /// If the last owner leaves a pending state, its dependents get a broken promise.
+  [[nodiscard, gnu::always_inline]] job* release(job* rest) noexcept {
+    if (!owners_.leave()) return rest;
+    const std::uintptr_t last = word_.load(std::memory_order_relaxed);  // ordered by the owners' leaving
+    destroy();
+    if ((last & done) == 0) return last == 0 ? rest : break_promise(top(last), rest);
+    result<T>::drop(last - done);
+    return rest;
+  }
+
+  /// First wins. The state is not touched after the CAS, so a woken reader may destroy it at once.
+  [[gnu::always_inline]] bool try_complete(result<T>& given, job*& rest) noexcept {
+    result<T> for_dependents;
+    std::uintptr_t seen = word_.load(std::memory_order_relaxed);
+    do {
+      if ((seen & (done | sealed)) != 0) return false;
+      if (seen != 0 && !for_dependents) for_dependents = given.share();
+      // Releases the result, and acquires the dependents.
+    } while (!word_.compare_exchange_weak(seen, given.address() | done, std::memory_order_acq_rel));
+    given.disown();
+    if (seen != 0) rest = deliver(top(seen), std::move(for_dependents), rest);
+    return true;
+  }
+
+  /// Completes, unless someone else has, and releases.
+  [[nodiscard]] job* finish(result<T> given, job* rest) noexcept {
+    if (!has_one_owner() && try_complete(given, rest)) return release(rest);
+    const std::uintptr_t seen = word_.load(std::memory_order_acquire);  // pairs with the sealing push
+    if ((seen & done) != 0) return release(rest);
+    // No handle is left to read the result or to race for it, so it goes straight to the dependents.
+    destroy();
+    return deliver(top(seen), std::move(given), rest);
+  }
+
+  [[nodiscard]] job* attach(dependent<T>& added, job* rest) noexcept {
+    return push(added, added, 0) ? rest : deliver_late(added, added, rest);
+  }
+
+  /// In the middle of a chain, the CAS that attaches also gives up the handle.
+  [[nodiscard]] job* attach_and_release(dependent<T>& added, job* rest) noexcept {
+    // While the state is pending its producer is an owner, so the other one is the caller.
+    if (produced_ && owners_.count() == 2 && push(added, added, sealed)) return rest;
+    return release(attach(added, rest));
+  }
+
+  /// For a dependent that may expire. Such attachments pay for sweeps, so that the stack stays within about
+  /// twice its live size.
+  [[nodiscard]] job* attach_perishable(dependent<T>& added, job* rest) noexcept {
+    // Relaxed, and not exact: a lost update only moves a sweep.
+    const std::uint32_t left = until_sweep_.load(std::memory_order_relaxed);
+    until_sweep_.store(left == 0 ? sweep_interval : left - 1, std::memory_order_relaxed);
+    return attach(added, left == 0 ? sweep(rest) : rest);
+  }
+
+  /// Unlinks expired dependents. The sweeper takes the whole stack, so no node is freed under another thread.
+  [[nodiscard]] job* sweep(job* rest) noexcept {
+    std::uintptr_t seen = word_.load(std::memory_order_relaxed);
+    do {
+      if ((seen & done) != 0) return rest;
+    } while (!word_.compare_exchange_weak(seen, 0, std::memory_order_acquire));  // the nodes are read next
+
+    dependent<T>* first = nullptr;
+    dependent<T>* last = nullptr;
+    std::uint32_t kept = 0;
+    for (dependent<T>* below = top(seen); below != nullptr;) {
+      dependent<T>* const node = std::exchange(below, below->below());
+      if (node->try_expire()) continue;
+      if (last != nullptr) last->next = node;
+      if (first == nullptr) first = node;
+      last = node;
+      ++kept;
+    }
+    until_sweep_.store(kept + sweep_interval, std::memory_order_relaxed);
+    return kept == 0 || push(*first, *last, 0) ? rest : deliver_late(*first, *last, rest);
+  }
+
+  /// Null stands for the common pool.
+  const executor_ref default_executor;
+
+ private:
+  static constexpr std::uint32_t sweep_interval = 8;
+
+  static dependent<T>* top(std::uintptr_t word) noexcept {
+    return reinterpret_cast<dependent<T>*>(word & ~sealed);
+  }
+
+  /// A state without a producer is never part of a node, which saves it the virtual call.
+  [[gnu::always_inline]] void destroy() noexcept {
+    if (produced_) {
+      delete this;
+    } else {
+      this->future_state::~future_state();
+      deallocate(this, sizeof(future_state));
+    }
+  }
+
+  /// False if the result came first.
+  bool push(dependent<T>& first, dependent<T>& last, std::uintptr_t flag) noexcept {
+    const std::uintptr_t pushed = reinterpret_cast<std::uintptr_t>(&first) | flag;
+    std::uintptr_t seen = word_.load(std::memory_order_relaxed);
+    do {
+      if ((seen & done) != 0) return false;
+      last.next = top(seen);
+    } while (!word_.compare_exchange_weak(seen, pushed, std::memory_order_release));  // publishes the nodes
+    return true;
+  }
+
+  job* deliver_late(dependent<T>& first, dependent<T>& last, job* rest) noexcept {
+    last.next = nullptr;
+    return deliver(&first, result<T>::share(result_address()), rest);
+  }
+
+  /// Reverses the stack onto the list, so dependents run in the order in which they were attached.
+  static job* deliver(dependent<T>* stack, result<T> given, job* rest) noexcept {
+    if (stack == nullptr) return rest;
+    while (dependent<T>* const below = stack->below()) {
+      rest = std::exchange(stack, below)->receive(given.share(), rest);
+    }
+    return stack->receive(std::move(given), rest);
+  }
+
+  [[gnu::noinline]] static job* break_promise(dependent<T>* stack, job* rest) noexcept {
+    return deliver(stack, result<T>::make(failure(errc::broken_promise)), rest);
+  }
+
+  atomic<std::uintptr_t> word_{0};
+  owners owners_;
+  atomic<std::uint32_t> until_sweep_{sweep_interval};
+  const bool produced_ = false;
+};
+
+}  // namespace percycle::detail

@@ -1,0 +1,133 @@
+// The composable future: a stage that can also be completed, and the ways to start one.
+#pragma once
+
+#include <chrono>
+#include <concepts>
+#include <stop_token>
+#include <type_traits>
+#include <utility>
+
+#include "percycle/completion/detail/timeout.hpp"
+#include "percycle/completion/stage.hpp"
+
+namespace percycle {
+
+template <class F>
+auto supply_async(F work, placement where = async);
+
+/// Converts to stage<T>, a view that cannot complete it. If every handle goes while it is pending and nothing
+/// is left to complete it, its dependents fail with errc::broken_promise.
+template <class T>
+class future : public stage<T> {
+  using state = detail::future_state<T>;
+  using result = detail::result<T>;
+
+ public:
+  /// A pending future, whose default executor is the common pool.
+  [[gnu::always_inline]] future() : future(executor_ref()) {}
+  [[gnu::always_inline]] explicit future(executor_ref default_executor)
+      : stage<T>(new state(default_executor, false)) {}
+
+  /// The first completion returns true, and runs the inline dependents. If the value's constructor throws,
+  /// the exception is the outcome.
+  template <class... Args>
+    requires std::constructible_from<stored<T>, Args...>
+  [[gnu::always_inline]] bool complete(Args&&... args) const {
+    return settle(std::in_place, std::forward<Args>(args)...);
+  }
+  /// Takes a std::exception_ptr or a std::error_code.
+  bool fail(failure failed) const { return settle(std::move(failed)); }
+  bool cancel() const { return fail(failure::canceled()); }
+
+  /// Completes this future with what `work` gives, as for supply_async.
+  template <class F>
+  future complete_async(F work, placement where = async) const {
+    state* const self = this->checked();
+    if (self->is_done()) return *this;
+    const future supplied = supply_async(std::move(work), where.resolve(self->default_executor));
+    // Each completes the other, so that canceling this future also reaches the work.
+    forward(supplied.checked(), self);
+    forward(self, supplied.checked());
+    return *this;
+  }
+
+  /// Fails this future with errc::timed_out if it is still pending after `limit`.
+  template <class Rep, class Period>
+  future or_timeout(std::chrono::duration<Rep, Period> limit, run_loop& timers = detail::timer_loop()) const {
+    detail::timeout<T>::arm(this->checked(), result::make(failure(errc::timed_out)), limit, timers);
+    return *this;
+  }
+
+  template <class Rep, class Period>
+  future complete_on_timeout(stored<T> value, std::chrono::duration<Rep, Period> limit,
+                             run_loop& timers = detail::timer_loop()) const {
+    detail::timeout<T>::arm(this->checked(), result::make(std::in_place, std::move(value)), limit, timers);
+    return *this;
+  }
+
+ private:
+  friend detail::access;
+  explicit future(state* adopted) noexcept : stage<T>(adopted) {}
+
+  template <class... Args>
+  [[gnu::always_inline]] bool settle(Args&&... args) const {
+    state* const self = this->checked();
+    if (self->is_done()) return false;
+    result given = result::make(std::forward<Args>(args)...);
+    job* ready = nullptr;
+    const bool won = self->try_complete(given, ready);
+    job::run_all(ready);
+    return won;
+  }
+
+  static void forward(state* from, state* to) {
+    job::run_all(from->attach(*new detail::relay<T>(to->retain()), nullptr));
+  }
+};
+
+namespace detail {
+template <class T, class... Args>
+future<T> finished_future(Args&&... args) {
+  result<T> given = result<T>::make(std::forward<Args>(args)...);
+  return access::adopt(new future_state<T>(std::move(given)));
+}
+}  // namespace detail
+
+template <class T>
+future<std::decay_t<T>> ready_future(T&& value) {
+  return detail::finished_future<std::decay_t<T>>(std::in_place, std::forward<T>(value));
+}
+
+inline future<void> ready_future() { return detail::finished_future<void>(std::in_place); }
+
+template <class T = void>
+future<T> failed_future(failure failed) {
+  return detail::finished_future<T>(std::move(failed));
+}
+
+/// The future of `work()`, run on the common pool or a given executor. Work that takes a std::stop_token is
+/// told when the future has been canceled or completed by someone else.
+template <class F>
+auto supply_async(F work, placement where) {
+  if constexpr (std::invocable<F&, std::stop_token>) {
+    std::stop_source stopper;
+    auto supplied = supply_async(
+        [f = std::move(work), token = stopper.get_token()]() mutable { return f(token); }, where);
+    supplied.when_complete([stopper](const auto& /*outcome*/) mutable { stopper.request_stop(); });
+    return supplied;
+  } else {
+    return ready_future().then(std::move(work), where);
+  }
+}
+
+/// Consumes the task.
+template <class T, threading Mode>
+future<T> to_future(task<T, Mode> input) {
+  future<T> output;
+  input.on_complete([output](outcome<T>&& given) {
+    given.has_value() ? output.complete(std::move(given).value()) : output.fail(*given.failure());
+  });
+  return output;
+}
+
+}  // namespace percycle

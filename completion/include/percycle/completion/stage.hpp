@@ -1,0 +1,261 @@
+// The read-only side of a composable future: reading it, and deriving other futures from it.
+#pragma once
+
+#include <chrono>
+#include <concepts>
+#include <stop_token>
+#include <type_traits>
+#include <utility>
+
+#include "percycle/completion/detail/dependents.hpp"
+#include "percycle/completion/detail/trampoline.hpp"
+#include "percycle/completion/task.hpp"
+#include "percycle/completion/thread_pool.hpp"
+
+namespace percycle {
+
+template <class T = void>
+class future;
+
+/// Asks for a callback to run on the future's default executor.
+inline constexpr struct async_t {
+} async;
+
+/// Where a callback runs: inline if left out, `async`, or an executor.
+class placement {
+ public:
+  placement() = default;
+  placement(async_t /*tag*/) noexcept : use_default_(true) {}
+  placement(executor_ref given) noexcept : given_(given) {}
+  template <executor E>
+  placement(E& given) noexcept : given_(given) {}
+
+  /// Null for inline.
+  executor_ref resolve(executor_ref default_executor) const {
+    if (!use_default_) return given_;
+    return default_executor ? default_executor : executor_ref(common_pool());
+  }
+
+ private:
+  executor_ref given_;
+  bool use_default_ = false;
+};
+
+namespace detail {
+/// How the rest of the library reaches behind a handle.
+struct access {
+  template <class Stage>
+  static auto* state(const Stage& handle) {
+    return handle.checked();
+  }
+  template <class Stage>
+  static auto* release(Stage handle) {
+    handle.checked();
+    return std::exchange(handle.state_, nullptr);
+  }
+  template <class T>
+  static future<T> adopt(future_state<T>* state) noexcept {
+    return future<T>(state);
+  }
+
+  /// Attaches a link to `input`, and consumes the handle if it is an rvalue.
+  template <class U, trigger Trigger, class Stage, class Step>
+  static future<U> derive(Stage&& input, placement where, Step step, executor_ref inherited) {
+    auto* const from = input.checked();
+    using T = typename std::remove_cvref_t<Stage>::value_type;
+    auto* const node = new link<T, U, Trigger, Step>(inherited, where.resolve(inherited), std::move(step));
+    job* ready = nullptr;
+    if constexpr (std::is_lvalue_reference_v<Stage>) {
+      ready = from->attach(*node, nullptr);
+    } else {
+      ready = std::exchange(input.state_, nullptr)->attach_and_release(*node, nullptr);
+    }
+    if (ready != nullptr) run_nested(ready);
+    return adopt<U>(node);
+  }
+
+  template <class U, trigger Trigger, class Stage, class Step>
+  static future<U> derive(Stage&& input, placement where, Step step) {
+    const executor_ref inherited = input.checked()->default_executor;
+    return derive<U, Trigger>(std::forward<Stage>(input), where, std::move(step), inherited);
+  }
+};
+}  // namespace detail
+
+/// A shared handle to a result. Copies may be used on any threads, and const methods on one handle too.
+///
+/// A callback takes the value as `const T&` or `T`, or as `T&&` to own it, or takes nothing. What it throws
+/// fails the derived future.
+template <class T = void>
+class stage {
+  using access = detail::access;
+  using result = detail::result<T>;
+  using trigger = detail::trigger;
+  using view = std::conditional_t<std::is_void_v<T>, void, const stored<T>&>;
+
+ public:
+  using value_type = T;
+
+  stage(const stage& other) noexcept : state_(other.state_ != nullptr ? other.state_->retain() : nullptr) {}
+  stage(stage&& other) noexcept : state_(std::exchange(other.state_, nullptr)) {}
+  stage& operator=(stage other) noexcept {
+    std::swap(state_, other.state_);
+    return *this;
+  }
+  [[gnu::always_inline]] ~stage() {
+    if (state_ != nullptr) job::run_all(state_->release(nullptr));
+  }
+
+  /// False once moved from.
+  bool valid() const noexcept { return state_ != nullptr; }
+  bool ready() const { return checked()->is_done(); }
+  percycle::status status() const { return ready() ? wait().status() : status::pending; }
+
+  /// Sleeps until there is an outcome, which lives as long as a handle does.
+  [[gnu::always_inline]] const outcome<T>& wait() const {
+    const std::uintptr_t address = checked()->result_address();
+    return result::view(address != 0 ? address : block(state_, detail::clock::time_point::max()));
+  }
+
+  /// Whether the outcome came in time.
+  template <class Rep, class Period>
+  bool wait_for(std::chrono::duration<Rep, Period> limit) const {
+    return ready() || block(state_, detail::deadline_after(limit)) != 0;
+  }
+
+  /// Waits, and gives the value or throws the failure.
+  [[gnu::always_inline]] view get() const& { return static_cast<view>(wait().value()); }
+  T get() && {
+    wait();
+    const stage last = std::move(*this);
+    return static_cast<T>(result::take(last.state_->result_address(), last.state_->has_one_owner()));
+  }
+
+  /// Throws errc::timed_out at the limit, and leaves the future as it is.
+  template <class Rep, class Period>
+  view get_for(std::chrono::duration<Rep, Period> limit) const {
+    if (!wait_for(limit)) failure(errc::timed_out).raise();
+    return get();
+  }
+
+  stored<T> get_now(stored<T> if_pending) const { return ready() ? wait().value() : std::move(if_pending); }
+
+  task<T> to_task() const {
+    auto* const from = checked();
+    auto* const bridge = new detail::task_bridge<T>;
+    job::run_all(from->attach(*bridge, nullptr));
+    return task<T>(bridge);
+  }
+  auto operator co_await() const { return to_task().operator co_await(); }
+
+  /// The future of `callback(value)`.
+  template <class F>
+  future<detail::call_result<F, T>> then(F callback, placement where = {}) const& {
+    return apply(*this, std::move(callback), where);
+  }
+  template <class F>
+  future<detail::call_result<F, T>> then(F callback, placement where = {}) && {
+    return apply(std::move(*this), std::move(callback), where);
+  }
+
+  /// The outcome of the future that `callback(value)` returns.
+  template <class F, class U = typename detail::call_result<F, T>::value_type>
+  future<U> compose(F callback, placement where = {}) const {
+    return access::derive<U, trigger::value>(*this, where, [f = std::move(callback)](result& input) mutable {
+      return access::release(stage<U>(detail::call_with_values(f, input)));
+    });
+  }
+
+  /// The future of `callback(outcome)`, whatever the outcome.
+  template <class F, class U = std::decay_t<std::invoke_result_t<F&, const outcome<T>&>>>
+  future<U> handle(F callback, placement where = {}) const {
+    return access::derive<U, trigger::any>(*this, where, [f = std::move(callback)](result& input) mutable {
+      return detail::result<U>::of([&] { return f(*input); });
+    });
+  }
+
+  /// The same outcome, once `callback(outcome)` has seen it. If both fail, the earlier failure stands.
+  template <std::invocable<const outcome<T>&> F>
+  future<T> when_complete(F callback, placement where = {}) const {
+    return access::derive<T, trigger::any>(*this, where, [f = std::move(callback)](result& input) mutable {
+      try {
+        f(*input);
+      } catch (...) {
+        if (input->has_value()) throw;
+      }
+      return std::move(input);
+    });
+  }
+
+  /// The same value, or `callback(failure)` in place of a failure.
+  template <std::invocable<const failure&> F>
+  future<T> exceptionally(F callback, placement where = {}) const {
+    return access::derive<T, trigger::failure>(*this, where,
+                                               [f = std::move(callback)](result& input) mutable {
+                                                 return result::of([&] { return f(*input->failure()); });
+                                               });
+  }
+
+  /// The same value, or the outcome of the future that `callback(failure)` returns.
+  template <std::invocable<const failure&> F>
+  future<T> exceptionally_compose(F callback, placement where = {}) const {
+    return access::derive<T, trigger::failure>(*this, where,
+                                               [f = std::move(callback)](result& input) mutable {
+                                                 return access::release(stage(f(*input->failure())));
+                                               });
+  }
+
+  /// A new future with the same outcome. Completing it leaves this one alone.
+  future<T> copy() const { return via(checked()->default_executor); }
+
+  /// A copy with another default executor, which the futures derived from it inherit.
+  future<T> via(executor_ref default_executor) const {
+    const auto pass = [](result& input) { return std::move(input); };
+    return access::derive<T, trigger::any>(*this, {}, pass, default_executor);
+  }
+
+  /// Stop is requested once there is an outcome, since work towards one is then of no use.
+  std::stop_token stop_token() const {
+    const std::stop_source stopper;
+    when_complete([stopper = stopper](const outcome<T>&) mutable { stopper.request_stop(); });
+    return stopper.get_token();
+  }
+
+ protected:
+  explicit stage(detail::future_state<T>* state) noexcept : state_(state) {}
+
+  [[gnu::always_inline]] detail::future_state<T>* checked() const {
+    if (state_ == nullptr) detail::misuse(errc::moved_from);
+    return state_;
+  }
+
+ private:
+  friend access;
+
+  template <class Self, class F, class U = detail::call_result<F, T>>
+  static future<U> apply(Self&& self, F callback, placement where) {
+    auto step = [f = std::move(callback)](result& input) mutable {
+      return detail::result<U>::of([&] { return detail::call_with_values(f, input); });
+    };
+    return access::derive<U, trigger::value>(std::forward<Self>(self), where, std::move(step));
+  }
+
+  /// Returns the address of the result, or 0 at the deadline.
+  [[gnu::noinline]] static std::uintptr_t block(detail::future_state<T>* state,
+                                                detail::clock::time_point deadline) {
+    detail::run_put_off();
+    if (!detail::soon([state] { return state->is_done(); })) {
+      auto* const reader = new detail::wakeup<T>;
+      const bool may_give_up = deadline != detail::clock::time_point::max();
+      job::run_all(may_give_up ? state->attach_perishable(*reader, nullptr)
+                               : state->attach(*reader, nullptr));
+      reader->sleep_until(deadline);
+      reader->leave();
+    }
+    return state->result_address();
+  }
+
+  detail::future_state<T>* state_;
+};
+
+}  // namespace percycle
