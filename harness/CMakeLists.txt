@@ -28,7 +28,7 @@ set_target_properties(percycle_harness PROPERTIES
 add_dependencies(percycle_harness percycle_probe)
 
 install(TARGETS percycle_harness EXPORT percycle DESTINATION ${PERCYCLE_HOME})
-cmake_path(RELATIVE_PATH PERCYCLE_HOME BASE_DIRECTORY ${CMAKE_INSTALL_BINDIR} OUTPUT_VARIABLE home_from_bin)
+file(RELATIVE_PATH home_from_bin ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_PREFIX}/${PERCYCLE_HOME})
 foreach(name IN ITEMS harness percycle)
   file(CREATE_LINK ${home_from_bin}/harness ${CMAKE_CURRENT_BINARY_DIR}/${name} SYMBOLIC)
   install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${name} TYPE BIN)
