@@ -36,10 +36,10 @@ function(_percycle_stamp target config)
   set(flags "$<$<BOOL:${definitions}>:-D$<JOIN:${definitions}, -D>> ${CMAKE_CXX_FLAGS} ${build_type_flags}")
   string(APPEND flags " $<JOIN:$<FILTER:$<TARGET_PROPERTY:${target},COMPILE_OPTIONS>,EXCLUDE,^-W>, >")
   set(stamp "${CMAKE_CURRENT_BINARY_DIR}/percycle-stamps/${target}-$<CONFIG>.cpp")
-  file(GENERATE OUTPUT "${stamp}" CONDITION "$<COMPILE_LANGUAGE:CXX>" TARGET ${target} CONTENT
+  file(GENERATE OUTPUT "${stamp}" CONTENT
 "__attribute__((used, retain, section(\".percycle\"))) static const char stamp[] =
     \"${config}\\n${CMAKE_CXX_COMPILER_ID} \" __VERSION__ \"\\n\" R\"flags(${flags})flags\";
-")
+" CONDITION "$<COMPILE_LANGUAGE:CXX>" TARGET ${target})
   target_sources(${target} PRIVATE "${stamp}")
 endfunction()
 
