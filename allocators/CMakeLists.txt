@@ -7,3 +7,5 @@ target_link_libraries(percycle_counter PRIVATE percycle_allocators ${CMAKE_DL_LI
 # The compiler must neither merge nor drop allocation calls, and a thread_local must not allocate.
 target_compile_options(percycle_counter PRIVATE -fno-builtin -ftls-model=initial-exec -fsized-deallocation)
 set_target_properties(percycle_counter PROPERTIES CXX_VISIBILITY_PRESET hidden)
+
+add_library(percycle_mimalloc_repairs MODULE mimalloc_repairs.cpp)

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <new>
 
+#include "new_handler.hpp"
 #include "routes.hpp"
 
 namespace {
@@ -19,24 +20,22 @@ void* from_backend(size_t size, align_val_t alignment) {
   return next().posix_memalign(&address, boundary, size) == 0 ? address : nullptr;
 }
 
-/// Returns null when memory is out and there is no new-handler.
-[[gnu::always_inline]] inline void* obtain(size_t size, align_val_t alignment) {
-  for (;;) {
-    void* address = percycle::allocators::allocate(size, [&] { return from_backend(size, alignment); });
-    const std::new_handler handler = address == nullptr ? std::get_new_handler() : nullptr;
-    if (handler == nullptr) return address;
-    handler();
+struct Attempt {
+  size_t size;
+  align_val_t alignment;
+
+  [[gnu::always_inline]] void* operator()() const {
+    return percycle::allocators::allocate(size, [&] { return from_backend(size, alignment); });
   }
-}
+};
 
 [[gnu::always_inline]] inline void* or_throw(size_t size, align_val_t alignment = {}) {
-  if (void* address = obtain(size, alignment)) return address;
-  throw std::bad_alloc();
+  return percycle::allocators::new_or_throw(Attempt{size, alignment});
 }
 
 [[gnu::always_inline]] inline void* or_null(size_t size, align_val_t alignment = {}) noexcept {
   try {
-    return obtain(size, alignment);
+    return percycle::allocators::new_or_null(Attempt{size, alignment});
   } catch (const std::bad_alloc&) {
     return nullptr;
   }

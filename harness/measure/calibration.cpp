@@ -1,5 +1,7 @@
 #include "measure/calibration.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
 
@@ -89,9 +91,7 @@ class Calibration {
   Worker& worker_;
 };
 
-}  // namespace
-
-void calibrate(Cell& cell, double seconds) {
+void find_pace(Cell& cell, double seconds) {
   const Clock::time_point start = Clock::now();
   const std::unique_ptr<Worker> worker = cell.launch();
   const Seconds launch = Clock::now() - start;
@@ -111,6 +111,21 @@ void calibrate(Cell& cell, double seconds) {
   cell.pace = {calibration.iterations, slice.loop_seconds,       slice.wall_seconds,
                launch.count(),         worker->resident_bytes(), batch};
   cell.row.samples = {{cell.ns_per_cycle(slice)}};
+}
+
+}  // namespace
+
+void calibrate(Cell& cell, double seconds) try {
+  find_pace(cell, seconds);
+} catch (const ScenarioEnded& ending) {
+  Allocator& allocator = cell.target.allocator;
+  const bool hung = std::string_view(ending.what()).starts_with(timed_out);
+  if (allocator.backend->repairs.empty() || ending.status != reports::Status::failed || hung) throw;
+  allocator.repaired = true;
+  find_pace(cell, seconds);
+  cell.row.warnings.push_back(fmt::format(
+      "fails on this {} as it is, which misaligns some blocks and aborts where new should throw; measured with both "
+      "mended, which adds a call to each new", allocator.backend->name));
 }
 
 void warm_up(const Cell& cell, Worker& worker) {

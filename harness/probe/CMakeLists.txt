@@ -22,7 +22,8 @@ foreach(target IN ITEMS percycle_preloaded_hooks percycle_plugin_host percycle_k
   target_link_libraries(${target} PRIVATE percycle::scenario ${CMAKE_DL_LIBS})
 endforeach()
 
-set(probe_targets percycle_agent percycle_counter percycle_known_answer percycle_plugin_host percycle_preloaded_hooks)
+set(probe_targets percycle_agent percycle_counter percycle_known_answer percycle_mimalloc_repairs
+  percycle_plugin_host percycle_preloaded_hooks)
 add_custom_target(percycle_probe)
 add_dependencies(percycle_probe ${probe_targets})
 install(TARGETS ${probe_targets} DESTINATION ${PERCYCLE_HOME}/probe)

@@ -102,7 +102,7 @@ std::size_t Child::read(void* buffer, std::size_t size) {
     if (has_ended() && !wait_for_input(0)) return 0;
     if (Clock::now() - since_ > allowed_) {
       finish(Seconds(0));
-      throw ChildError(fmt::format("timed out: no answer within {:g} s (see --timeout)", allowed_.count()));
+      throw ChildError(fmt::format("{}: no answer within {:g} s (see --timeout)", timed_out, allowed_.count()));
     }
   }
 }

@@ -23,6 +23,8 @@ struct ChildError : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+inline constexpr std::string_view timed_out = "timed out";
+
 struct Command {
   std::vector<std::string> arguments;
   std::map<std::string, std::string> environment = {};  // on top of ours

@@ -17,6 +17,7 @@ Child start(const Binary& binary, const Allocator& allocator, const Instruments&
   // Our libraries go by name, because LD_PRELOAD cannot hold a path with a space.
   std::vector<std::string> preloads{probe_file("libpercycle_agent.so").filename()};
   if (instruments.counter) preloads.push_back(probe_file("libpercycle_counter.so").filename());
+  if (allocator.repaired) preloads.emplace_back(allocator.backend->repairs);
   if (!allocator.library.empty()) preloads.push_back(allocator.library);
   preloads.insert(preloads.end(), binary.preloads.begin(), binary.preloads.end());
   std::string search_path = home() / "probe";

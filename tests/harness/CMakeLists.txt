@@ -1,0 +1,37 @@
+add_executable(harness_test gate_rules_test.cpp results_file_test.cpp statistics_test.cpp)
+target_link_libraries(harness_test PRIVATE percycle_core GTest::gtest_main)
+target_compile_options(harness_test PRIVATE -O0)
+add_test(NAME harness.units COMMAND harness_test)
+
+# Built as a user would by hand, not through percycle_add_scenario.
+add_custom_target(fixtures)
+function(add_fixture name kind source)
+  if(kind STREQUAL "PROGRAM")
+    add_executable(${name} fixtures/${source})
+  else()
+    add_library(${name} MODULE fixtures/${source})
+  endif()
+  target_link_libraries(${name} PRIVATE percycle::scenario ${ARGN})
+  target_compile_options(${name} PRIVATE -g)
+  set_target_properties(${name} PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/fixtures
+    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/fixtures)
+  add_dependencies(fixtures ${name})
+endfunction()
+
+add_fixture(counts PLUGIN counts.cpp)
+add_fixture(faults PLUGIN faults.cpp)
+add_fixture(mimalloc_calls PLUGIN mimalloc_calls.cpp mimalloc)
+add_fixture(suite PLUGIN suite.cpp)
+add_fixture(suite_program PROGRAM suite.cpp)
+add_fixture(suite_hooked PROGRAM suite.cpp percycle::hooks)
+add_fixture(old PLUGIN versions.cpp)
+add_fixture(new PLUGIN versions.cpp)
+target_compile_definitions(new PRIVATE NEW_VERSION)
+
+find_package(Python3 REQUIRED)
+foreach(topic IN ITEMS install counting faults gate profile reports suites)
+  add_test(NAME harness.${topic} COMMAND Python3::Interpreter -B -m unittest test_${topic}
+    WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+  set_tests_properties(harness.${topic} PROPERTIES ENVIRONMENT PERCYCLE_BUILD=${PROJECT_BINARY_DIR} TIMEOUT 900)
+endforeach()
+set_tests_properties(harness.install PROPERTIES COST 1000)

@@ -1,0 +1,47 @@
+#include <gtest/gtest.h>
+
+#include "gate/compare.hpp"
+
+namespace percycle::harness {
+namespace {
+
+using namespace reports;
+
+Row with_bytes(Range bytes, std::uint64_t cycles = 1000) {
+  Counts counts{.cycles = cycles, .bytes = bytes.low};
+  if (bytes.low != bytes.high) counts.variation = Variation{{}, bytes};
+  return {.key = {"a", "release", "glibc"}, .counts = counts};
+}
+
+Outcome outcome(const Row& before, const Row& after) { return compare_counts(before, after).front().outcome; }
+
+TEST(CountRules, OneByteIsSeenInTotalsBeyondADoublesPrecision) {
+  constexpr std::uint64_t huge = 1ULL << 60U;
+  EXPECT_EQ(outcome(with_bytes({huge, huge}), with_bytes({huge + 1, huge + 1})), Outcome::failed);
+}
+
+TEST(CountRules, AVaryingBaselineAllowsHalfItsSpreadAgain) {
+  EXPECT_EQ(outcome(with_bytes({100, 200}), with_bytes({250, 900})), Outcome::unchanged);
+  EXPECT_EQ(outcome(with_bytes({100, 200}), with_bytes({251, 260})), Outcome::failed);
+  EXPECT_EQ(outcome(with_bytes({0, 0}), with_bytes({1, 5000})), Outcome::failed);
+}
+
+TEST(CountRules, OverAnotherLengthOnlyWhatScalesIsJudged) {
+  EXPECT_EQ(outcome(with_bytes({8000, 8000}), with_bytes({80, 80}, 10)), Outcome::unchanged);
+  EXPECT_EQ(outcome(with_bytes({8000, 8000}), with_bytes({81, 81}, 10)), Outcome::failed);
+  EXPECT_EQ(outcome(with_bytes({64, 64}), with_bytes({64, 64}, 10)), Outcome::undecided);
+}
+
+TEST(CountRules, LosingTheCountsIsNoPass) { EXPECT_EQ(outcome(with_bytes({0, 0}), Row{}), Outcome::failed); }
+
+TEST(InstructionRules, OneMoreLockedInstructionInAThousandCyclesFails) {
+  const Row before{.key = {}, .instructions = Instructions{10'000, 500'000, 10'000, 0}};
+  Row after = before;
+  after.instructions = {10'000, 500'100, 10'010, 1};
+  const std::vector<Change> changes = compare_instructions(before, after);
+  EXPECT_EQ(std::tuple(changes[0].outcome, changes[1].outcome, changes[2].outcome),
+            std::tuple(Outcome::unchanged, Outcome::failed, Outcome::unchanged));
+}
+
+}  // namespace
+}  // namespace percycle::harness

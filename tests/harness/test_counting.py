@@ -1,0 +1,84 @@
+import platform
+import unittest
+
+from support import ALLOCATORS, by_name, harness, plugin, rows
+
+COUNTS = plugin("counts")
+
+
+def totals(row):
+    return int(row["allocations"]), int(row["bytes"])
+
+
+class ExactCounts(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        chosen = ["zero", "threads", "routes", "realloc", "throw", "live", "lazy", "bad_alloc"]
+        cls.table = rows(COUNTS, "--allocator=" + ",".join(ALLOCATORS), "--cycles=1000", *(f"--scenario={name}" for name in chosen))
+
+    def each(self, prefix):
+        found = [row for row in self.table if row["scenario"].startswith(prefix)]
+        self.assertEqual({row["allocator"] for row in found}, set(ALLOCATORS))
+        return found
+
+    def expect(self, prefix, allocations, size):
+        for row in self.each(prefix):
+            self.assertEqual((row["cycles"], totals(row)), ("1000", (1000 * allocations, 1000 * size)), row)
+
+    def test_nothing_outside_the_loop_counts(self):
+        self.expect("zero/", 0, 0)
+
+    def test_every_thread_counts_and_pauses_alone(self):
+        self.expect("threads/", 1, 64)
+
+    def test_every_route_counts_once_and_is_aligned(self):
+        self.expect("routes", 14, 4 * 16 + 8 * 256 + 32 + 8)
+
+    def test_each_successful_realloc_counts_its_new_size(self):
+        self.expect("realloc", 3, 1110)
+        for row in self.each("realloc"):
+            self.assertEqual((row["net_live_bytes"], row["peak_live_bytes"]), ("0", "1000"))
+
+    @unittest.skipUnless(platform.machine() == "x86_64", "the exception header's size depends on the ABI")
+    def test_exceptions_count_and_an_impossible_new_throws(self):
+        self.expect("throw", 1, 132)
+        self.expect("bad_alloc", 1, 136)
+
+    def test_live_bytes_tell_what_is_kept_from_what_a_pause_frees(self):
+        self.assertEqual({row["net_live_bytes"] for row in self.each("live/kept")}, {"8000"})
+        self.assertEqual({row["net_live_bytes"] for row in self.each("live/freed")}, {"0"})
+
+    def test_the_cold_cycle_stands_apart(self):
+        self.expect("lazy", 0, 0)
+        self.assertEqual({row["cold_bytes"] for row in self.each("lazy")}, {"500"})
+
+    def test_a_removed_loop_is_flagged_and_real_work_is_not(self):
+        self.assertTrue(all("optimiser" in row["warnings"] for row in self.each("zero/empty")))
+        self.assertFalse(any(row["warnings"] for row in self.each("throw")))
+
+    def test_what_was_not_measured_is_blank(self):
+        self.assertEqual({row["instructions_per_cycle"] for row in self.table}, {""})
+
+
+class OtherCounts(unittest.TestCase):
+    def test_a_rare_allocation_is_exact_and_never_shown_as_zero(self):
+        for row in rows(COUNTS, "--scenario=rare", "--cycles=100000", "--allocator=glibc,mimalloc"):
+            self.assertEqual(totals(row), (100, 6400))
+        self.assertRegex(harness(COUNTS, "--scenario=rare", "--cycles=100000").stdout, r" 0\.064 +0\.001\n")
+
+    def test_direct_mimalloc_calls_count_under_any_backend(self):
+        for row in rows(plugin("mimalloc_calls"), "--cycles=10", "--allocator=glibc,mimalloc"):
+            self.assertEqual(totals(row) + (row["net_live_bytes"],), (50, 11800, "0"))
+
+    @unittest.skipUnless(platform.machine() == "x86_64", "counts x86's lock prefix")
+    def test_instructions_are_of_the_loop_alone(self):
+        table = by_name(rows(COUNTS, "--scenario=instructions", "--instructions"))
+        locked_and_calls = {name: (float(row["locked_per_cycle"]), float(row["syscalls_per_cycle"])) for name, row in table.items()}
+        self.assertEqual(locked_and_calls, {"instructions/atomic": (1, 0), "instructions/mutex": (2, 0), "instructions/syscall": (0, 1)})
+        self.assertLess(float(table["instructions/atomic"]["instructions_per_cycle"]), 6)
+        self.assertLess(float(table["instructions/syscall"]["instructions_per_cycle"]), 500)
+
+    def test_doctor_proves_each_backend(self):
+        output = harness("doctor").stdout
+        for name in ALLOCATORS + ["heaptrack", "valgrind"]:
+            self.assertRegex(output, rf"{name} +ok")

@@ -1,0 +1,121 @@
+import json
+import xml.etree.ElementTree as xml
+
+from support import FIXTURES, Case, harness, plugin, rows
+
+OLD, NEW = plugin("old"), plugin("new")
+
+
+def only(*names):
+    return [f"--scenario={name}" for name in names]
+
+
+def outcomes(table, measure):
+    return {row["scenario"].removesuffix("/manual_time"): row["outcome"] for row in table if row["measure"] == measure}
+
+
+class StoredBaseline(Case):
+    def accept(self, *arguments):
+        self.file = self.folder / "baseline.json"
+        self.baseline = f"--baseline={self.file}"
+        harness("gate", self.baseline, "--accept", *arguments)
+
+    def test_the_same_counts_pass_and_accepting_them_again_changes_nothing(self):
+        self.accept(OLD, *only("bytes", "slower"))
+        before = self.file.read_text()
+        self.assertIn("Not compared: ns/cycle", harness("gate", self.baseline, OLD, *only("bytes", "slower")).stdout)
+        harness("gate", self.baseline, NEW, *only("slower"))
+        self.accept(OLD, *only("slower"))
+        self.assertEqual(self.file.read_text(), before)
+
+    def test_one_allocation_in_a_thousand_fails_and_is_named_first(self):
+        self.accept(OLD, *only("bytes/rare"), "--cycles=1000")
+        output = harness("gate", self.baseline, NEW, *only("bytes/rare"), f"--out={self.folder}/out", status=1).stdout
+        self.assertIn("1,000 to 1,001 in 1,000 cycles", output)
+        self.assertRegex(output, r"0\.077 B in 0\.001 allocations per cycle\n.*\n.*careless_helper.*versions\.cpp:\d+")
+        self.assertLess(output.index("0.077 B"), output.index("500 B in"))
+        self.assertIn("careless_helper", (self.folder / "out/verdict.md").read_text())
+        self.assertIn("careless_helper", xml.parse(self.folder / "out/junit.xml").find(".//failure").text)
+
+    def test_one_byte_fails_and_the_way_back_is_an_improvement(self):
+        self.accept(OLD, *only("bytes/one_more"))
+        harness("gate", self.baseline, NEW, *only("bytes/one_more"), status=1)
+        self.accept(NEW, *only("bytes/one_more"))
+        self.assertIn("1 improved", harness("gate", self.baseline, OLD, *only("bytes/one_more")).stdout)
+
+    def test_varying_counts_neither_flake_nor_go_unchecked(self):
+        self.accept(OLD, *only("race"))
+        table = rows("gate", self.baseline, NEW, *only("race"), status=1)
+        self.assertEqual(outcomes(table, "B/cycle"), {"race/same": "unchanged", "race/worse": "FAILED"})
+
+    def test_instructions_are_compared_where_the_toolchain_matches(self):
+        self.accept(OLD, *only("longer"), "--instructions")
+        self.assertEqual(outcomes(rows("gate", self.baseline, NEW, *only("longer"), status=1), "instructions"), {"longer": "FAILED"})
+        stored = json.loads(self.file.read_text())
+        stored["toolchains"][0]["compiler"] = "another"
+        self.file.write_text(json.dumps(stored))
+        self.assertIn("the toolchain differs", harness("gate", self.baseline, NEW, *only("longer")).stdout)
+
+    def test_renamed_and_newly_skipped_scenarios_fail(self):
+        self.accept(OLD, *only("name", "skipping"))
+        table = rows("gate", self.baseline, NEW, *only("name", "skipping"), status=1)
+        self.assertEqual(outcomes(table, "scenario"), {"name/old": "FAILED", "name/new": "new", "skipping": "FAILED"})
+
+    def test_a_new_scenario_is_listed_but_alone_compares_nothing(self):
+        self.accept(OLD, *only("slower"))
+        self.assertIn("1 new", harness("gate", self.baseline, OLD, *only("slower", "faster")).stdout)
+        self.assertIn("nothing was compared", harness("gate", self.baseline, OLD, *only("faster"), status=2).stderr)
+
+    def test_a_bad_baseline_never_passes_and_is_not_overwritten(self):
+        self.accept(OLD, *only("slower"))
+        for text in ["", "{}", "[]", self.file.read_text()[:-20], '{"format": "percycle", "version": 1, "rows": []}']:
+            self.file.write_text(text)
+            self.refused("gate", self.baseline, OLD, saying="baseline.json")
+            self.refused("gate", self.baseline, OLD, "--accept", saying="baseline.json")
+            self.assertEqual(self.file.read_text(), text)
+
+    def test_a_failing_scenario_is_not_accepted(self):
+        harness("gate", f"--baseline={self.folder}/b.json", "--accept", plugin("faults"), *only("bad/crash"), status=1)
+        self.assertFalse((self.folder / "b.json").exists())
+
+    def test_stored_times_decide_only_when_asked(self):
+        for name, build in [("old", OLD), ("new", NEW)]:
+            harness(build, *only("slower"), f"--out={self.folder}/{name}")
+        compare = ["gate", f"--baseline={self.folder}/old/results.json", self.folder / "new/results.json"]
+        self.assertIn("+5.0%", harness(*compare).stdout)
+        harness(*compare, "--stored-times", status=1)
+
+    def test_shards_cover_the_suite_once(self):
+        chosen = only("same", "slower", "faster", "bytes")
+        self.accept(OLD, *chosen)
+        parts = [self.folder / f"{index}/results.json" for index in (1, 2, 3)]
+        for index, part in enumerate(parts, 1):
+            harness("gate", self.baseline, OLD, *chosen, f"--shard={index}/3", f"--out={part.parent}")
+        self.assertEqual([row["scenario"] for row in rows("report", *reversed(parts))], harness("list", OLD, *chosen).stdout.splitlines())
+        harness("gate", self.baseline, *parts)
+        self.refused("report", parts[0], parts[2], saying="shard 2/3 is missing")
+        self.refused("report", *parts, parts[1], saying="shard 2/3 is repeated")
+
+
+class BaselineBuild(Case):
+    baseline = f"--baseline={FIXTURES}/old.so"
+
+    def test_time_is_judged_by_each_scenarios_threshold(self):
+        table = rows("gate", self.baseline, NEW, *only("same/manual_time", "slower", "faster", "tolerant"), status=1)
+        self.assertEqual(outcomes(table, "ns/cycle"), {"same": "unchanged", "slower": "FAILED", "faster": "improved", "tolerant": "unchanged"})
+        harness("gate", self.baseline, NEW, *only("slower"), "--threshold=6")
+        harness("gate", self.baseline, NEW, *only("slower"), "--threshold=slow*=6%")
+        harness("gate", self.baseline, NEW, *only("tolerant"), "--threshold=tolerant=5", status=1)
+        self.refused("gate", self.baseline, NEW, "--threshold=slowr=6", saying="did you mean")
+
+    def test_counts_are_compared_and_only_the_new_stack_is_shown(self):
+        output = harness("gate", self.baseline, NEW, *only("bytes/rare"), "--cycles=1000", status=1).stdout
+        self.assertIn("careless_helper", output)
+        self.assertNotIn("500 B in", output)
+
+    def test_no_answer_in_time_exits_3(self):
+        result = harness("gate", self.baseline, NEW, *only("slower"), "--max-time=0.000001", "--format=junit", status=3)
+        self.assertIn("too noisy", xml.fromstring(result.stdout).find(".//error").get("message"))
+
+    def test_a_vanished_scenario_fails(self):
+        self.assertIn("vanished", harness("gate", self.baseline, NEW, *only("name"), status=1).stdout)

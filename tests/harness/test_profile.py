@@ -1,0 +1,41 @@
+import json
+import xml.etree.ElementTree as xml
+
+from support import ALLOCATORS, ROOT, Case, harness, plugin, rows, run
+
+COUNTS = plugin("counts")
+
+
+class Profile(Case):
+    def profile(self, *arguments):
+        return harness("profile", COUNTS, "--cycles=100", f"--out={self.folder}", *arguments).stdout
+
+    def test_totals_equal_the_counters_under_every_backend(self):
+        self.profile("--scenario=routes", "--scenario=threads/pausing", "--allocator=" + ",".join(ALLOCATORS))
+        profiled = json.loads((self.folder / "results.json").read_text())["rows"]
+        self.assertEqual(len(profiled), 8)
+        for row in profiled:
+            expected = [1400, 215200] if row["scenario"] == "routes" else [100, 6400]
+            self.assertEqual([sum(stack[key] for stack in row["profile"]["stacks"]) for key in ("allocations", "bytes")], expected)
+
+    def test_it_names_the_line_and_leaves_files_for_other_tools(self):
+        source = (ROOT / "tests/harness/fixtures/counts.cpp").read_text().splitlines()
+        line = next(number for number, text in enumerate(source, 1) if "realloc(block, 1000)" in text)
+        for _ in range(2):  # the second run replaces the first one's files
+            self.assertRegex(self.profile("--scenario=realloc"), rf"─\n +1,000 +1 +resized.*counts\.cpp:{line}\n")
+        [recording] = self.folder.glob("*.heaptrack")
+        self.assertIn("calls to allocation functions: 300 ", run("heaptrack_print", recording).stdout)
+        folded = recording.with_suffix(".folded").read_text().splitlines()
+        self.assertEqual(sum(int(line.rpartition(" ")[2]) for line in folded), 111000)
+        self.assertIn("resized", "".join(xml.parse(recording.with_suffix(".svg")).getroot().itertext()))
+
+    def test_a_scenario_that_allocates_nothing_says_so(self):
+        self.assertIn("allocates nothing", self.profile("--scenario=zero/paused"))
+
+    def test_a_profile_joins_the_timed_report(self):
+        self.profile("--scenario=throw")
+        harness(COUNTS, "--scenario=throw", f"--out={self.folder}/timed")
+        files = [self.folder / "results.json", self.folder / "timed/results.json"]
+        self.assertIn('class="flame"', harness("report", *files, "--format=html").stdout)
+        [row] = rows("report", *files)
+        self.assertGreater(float(row["ns_per_cycle"]), 0)
