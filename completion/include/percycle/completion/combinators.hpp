@@ -1,8 +1,10 @@
 // Futures of several futures. The result inherits the default executor of the first input.
 #pragma once
 
+#include <array>
 #include <concepts>
 #include <cstddef>
+#include <functional>
 #include <ranges>
 #include <tuple>
 #include <utility>
@@ -37,32 +39,27 @@ future<U> join(F function, placement where, const stage<T>&... inputs) {
   auto joined = access::adopt<std::tuple<result<T>...>>(node);
   std::apply([&](auto&... each) { (job::run_all(access::state(inputs)->attach(each, nullptr)), ...); },
              node->arrivals);
-  return access::derive<U, trigger::value>(
-      std::move(joined), where, [f = std::move(function)](auto& all) mutable {
-        return result<U>::of([&] { return std::apply(f, all->value()); });
-      });
+  return access::derive<U, trigger::value>(std::move(joined), where,
+                                           [f = std::move(function)](auto& all) mutable {
+                                             return result<U>::of([&] { return std::apply(f, all.value()); });
+                                           });
 }
 
-template <class T>
-class any_of_builder {
- public:
-  explicit any_of_builder(const stage<T>& first)
-      : output_(access::adopt(new future_state<T>(access::state(first)->default_executor, true))),
-        ticket_(access::state(output_)) {
-    enter(output_);  // so that canceling the output lets the other contenders expire
+/// `state_of` gives the state of each of the `count` inputs.
+template <class T, class Range, class StateOf>
+future<T> first_among(Range& inputs, std::size_t count, StateOf state_of) {
+  auto* const output = new future_state<T>(state_of(*std::ranges::begin(inputs))->default_executor, true);
+  const ticket<T> prize(output);
+  output->seed(*new contender<T>(prize));  // so that canceling the output lets the others expire
+  // Made first, because work between two locked instructions cannot overlap with other work.
+  job* made = nullptr;
+  for (std::size_t i = 0; i < count; ++i) made = (new contender<T>(prize))->before(made);
+  for (const auto& input : inputs) {
+    auto* const next = static_cast<contender<T>*>(std::exchange(made, made->next));
+    job::run_all(state_of(input)->attach_perishable(*next, nullptr));
   }
-
-  void enter(const stage<T>& input) {
-    if (!ticket_.is_open()) return;
-    job::run_all(access::state(input)->attach_perishable(*new contender<T>(ticket_), nullptr));
-  }
-
-  future<T> build() && { return std::move(output_); }
-
- private:
-  future<T> output_;
-  ticket<T> ticket_;
-};
+  return access::adopt(output);
+}
 
 struct all_of_function {
   template <stage_range Range, class T = input_value<Range>>
@@ -86,19 +83,15 @@ struct all_of_function {
 struct any_of_function {
   template <stage_range Range, class T = input_value<Range>>
   future<T> operator()(Range&& inputs) const {
-    if (count_checked(inputs) == 0) misuse(errc::no_inputs);
-    any_of_builder<T> builder(*std::ranges::begin(inputs));
-    for (const auto& input : inputs) builder.enter(input);
-    return std::move(builder).build();
+    const std::size_t count = count_checked(inputs);
+    if (count == 0) misuse(errc::no_inputs);
+    return first_among<T>(inputs, count, [](const stage<T>& input) { return access::state(input); });
   }
 
   template <class T, std::derived_from<stage<T>>... Rest>
   future<T> operator()(const stage<T>& first, const Rest&... rest) const {
-    if (!(rest.valid() && ...)) misuse(errc::moved_from);
-    any_of_builder<T> builder(first);
-    builder.enter(first);
-    (builder.enter(rest), ...);
-    return std::move(builder).build();
+    const std::array states{access::state(first), access::state(rest)...};
+    return first_among<T>(states, states.size(), std::identity());
   }
 };
 

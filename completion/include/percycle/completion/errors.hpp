@@ -7,6 +7,7 @@
 #include <system_error>
 #include <type_traits>
 
+#include "percycle/completion/detail/inline.hpp"
 #include "percycle/completion/detail/process.hpp"
 
 namespace percycle {

@@ -5,6 +5,8 @@
 #include <memory>
 #include <type_traits>
 
+#include "percycle/completion/detail/inline.hpp"
+
 namespace percycle {
 
 /// Work that is its own queue node, so that scheduling it allocates nothing. Whoever accepts a job calls
@@ -17,7 +19,7 @@ class job {
 
   /// Runs a list. A job does not call the jobs that it makes ready but puts them on the list, so the stack
   /// stays flat however long a chain is.
-  static void run_all(job* list) noexcept {
+  PERCYCLE_INLINE static void run_all(job* list) noexcept {
     while (list != nullptr) list = list->step(list->next);
   }
 

@@ -16,8 +16,11 @@ enum class status { pending, value, exception, error, canceled };
 /// An exception, an error code or a cancellation. Only the first holds memory.
 class failure {
  public:
-  static failure canceled() noexcept { return {}; }
-  failure(std::error_code error) noexcept : category_(&error.category()), code_(error.value()) {}
+  struct cancellation {};
+
+  static failure canceled() noexcept { return cancellation(); }
+  failure(cancellation /*tag*/) noexcept {}
+  failure(std::error_code error) noexcept : code_(error.value()), category_(&error.category()) {}
   failure(errc error) noexcept : failure(make_error_code(error)) {}
   /// A null pointer becomes the error std::errc::invalid_argument.
   failure(std::exception_ptr exception) noexcept : exception_(std::move(exception)) {
@@ -53,21 +56,20 @@ class failure {
   }
 
   // Inlined, because each frame between a throw and its catch costs hundreds of nanoseconds.
-  [[noreturn, gnu::always_inline]] void raise() const {
+  [[noreturn]] PERCYCLE_INLINE void raise() const {
     if (exception_) std::rethrow_exception(exception_);
     if (category_ != nullptr) throw_error(code_, *category_);
     throw canceled_error();
   }
 
  private:
-  failure() = default;
   [[noreturn, gnu::noinline]] static void throw_error(int code, const std::error_category& category) {
     throw std::system_error(code, category);
   }
 
   std::exception_ptr exception_;
+  int code_ = 0;  // between the pointers, or a move loads both at once and stalls on their separate stores
   const std::error_category* category_ = nullptr;
-  int code_ = 0;
 };
 
 /// Called on the thread that drops the failure. It must not throw.

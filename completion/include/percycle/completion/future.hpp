@@ -24,15 +24,20 @@ class future : public stage<T> {
 
  public:
   /// A pending future, whose default executor is the common pool.
-  [[gnu::always_inline]] future() : future(executor_ref()) {}
-  [[gnu::always_inline]] explicit future(executor_ref default_executor)
+  PERCYCLE_INLINE future() : future(executor_ref()) {}
+  PERCYCLE_INLINE explicit future(executor_ref default_executor)
       : stage<T>(new state(default_executor, false)) {}
+  future(const future&) = default;
+  future(future&&) noexcept = default;
+  future& operator=(const future&) = default;
+  PERCYCLE_INLINE future& operator=(future&&) noexcept = default;
+  PERCYCLE_INLINE ~future() = default;
 
   /// The first completion returns true, and runs the inline dependents. If the value's constructor throws,
   /// the exception is the outcome.
   template <class... Args>
     requires std::constructible_from<stored<T>, Args...>
-  [[gnu::always_inline]] bool complete(Args&&... args) const {
+  PERCYCLE_INLINE bool complete(Args&&... args) const {
     return settle(std::in_place, std::forward<Args>(args)...);
   }
   /// Takes a std::exception_ptr or a std::error_code.
@@ -70,7 +75,7 @@ class future : public stage<T> {
   explicit future(state* adopted) noexcept : stage<T>(adopted) {}
 
   template <class... Args>
-  [[gnu::always_inline]] bool settle(Args&&... args) const {
+  PERCYCLE_INLINE bool settle(Args&&... args) const {
     state* const self = this->checked();
     if (self->is_done()) return false;
     result given = result::make(std::forward<Args>(args)...);

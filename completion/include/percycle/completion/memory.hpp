@@ -13,7 +13,7 @@ namespace percycle {
 namespace detail {
 inline void reserve(size_class size, std::size_t count, std::size_t threads) {
   open_cache();
-  depot_of(size).stock(size, count + threads * 2 * size.batch());  // each thread may sit on two batches
+  depot_of(size).stock(size, count + threads * (2 * size.batch() + 1));  // what each thread may sit on
 }
 }  // namespace detail
 
@@ -31,10 +31,12 @@ inline void reserve_blocks(std::size_t count, std::size_t threads = 1, std::size
   }
 }
 
-/// What the pool has taken from `operator new`, in use or not. It never gives memory back.
+/// The size of all the pool's blocks, in use or not. It never gives memory back.
 inline std::size_t pool_bytes() {
   std::size_t total = 0;
-  for (detail::depot& depot : detail::process::depots.object) total += depot.allocated_bytes();
+  for (detail::size_class size{0}; size.index < detail::size_class::count; ++size.index) {
+    total += detail::depot_of(size).blocks_made() * size.bytes();
+  }
   return total;
 }
 

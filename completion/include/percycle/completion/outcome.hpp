@@ -35,7 +35,9 @@ class outcome {
       has_value_ = false;
     }
   }
-  outcome(percycle::failure failed) noexcept : failure_(std::move(failed)), has_value_(false) {}
+  template <std::convertible_to<percycle::failure> Cause>
+  outcome(Cause&& cause) noexcept  // NOLINT(bugprone-forwarding-reference-overload): no outcome is a Cause
+      : failure_(std::forward<Cause>(cause)), has_value_(false) {}
 
   outcome(outcome&& other) noexcept(std::is_nothrow_move_constructible_v<value_type>)
       : has_value_(other.has_value_) {
@@ -46,7 +48,7 @@ class outcome {
     }
   }
   outcome& operator=(outcome&&) = delete;
-  [[gnu::always_inline]] ~outcome() {
+  PERCYCLE_INLINE ~outcome() {
     has_value_ ? std::destroy_at(std::addressof(value_)) : std::destroy_at(&failure_);
   }
 
@@ -56,11 +58,11 @@ class outcome {
   std::error_code error() const noexcept { return has_value_ ? std::error_code() : failure_.error(); }
 
   /// The value, or a throw of the failure.
-  [[gnu::always_inline]] const value_type& value() const& {
+  PERCYCLE_INLINE const value_type& value() const& {
     if (!has_value_) failure_.raise();
     return value_;
   }
-  [[gnu::always_inline]] value_type&& value() && {
+  PERCYCLE_INLINE value_type&& value() && {
     if (!has_value_) failure_.raise();
     return std::move(value_);
   }

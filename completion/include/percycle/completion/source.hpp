@@ -14,11 +14,14 @@ namespace percycle {
 
 namespace detail {
 
-/// Writes and publishes an outcome, and runs the continuation. The caller has the sole right to.
+/// Claims the core if it has been shared, writes the outcome, and runs the continuation.
 template <class Core, class... Args>
-[[gnu::always_inline]] inline void settle(Core* state, Args&&... args) noexcept {
-  state->write(std::forward<Args>(args)...);
-  job::run_all(state->publish());
+PERCYCLE_INLINE inline bool settle(Core* core, std::uint64_t shared_version, Args&&... args) noexcept {
+  const std::uint64_t seen = shared_version == 0 ? core->state().look() : core->state().claim(shared_version);
+  if (shared_version != 0 && seen == 0) return false;
+  core->write(std::forward<Args>(args)...);
+  job::run_all(core->publish(seen, nullptr));
+  return true;
 }
 
 /// The ways to complete, over `Handle::complete`. The first call through any handle of a source returns true
@@ -30,19 +33,15 @@ class completing {
   /// has still won, and the exception is the outcome.
   template <class... Args>
     requires std::constructible_from<stored<T>, Args...>
-  [[gnu::always_inline]] bool try_set_result(Args&&... args) const noexcept {
+  PERCYCLE_INLINE bool try_set_result(Args&&... args) const noexcept {
     return self().complete(std::in_place, std::forward<Args>(args)...);
   }
-  [[gnu::always_inline]] bool try_set_exception(std::exception_ptr exception) const noexcept {
-    return self().complete(failure(std::move(exception)));
+  PERCYCLE_INLINE bool try_set_exception(std::exception_ptr exception) const noexcept {
+    return self().complete(std::move(exception));
   }
-  [[gnu::always_inline]] bool try_set_error(std::error_code error) const noexcept {
-    return self().complete(failure(error));
-  }
-  [[gnu::always_inline]] bool try_set_canceled() const noexcept {
-    return self().complete(failure::canceled());
-  }
-  [[gnu::always_inline]] bool try_set_failure(failure failed) const noexcept {
+  PERCYCLE_INLINE bool try_set_error(std::error_code error) const noexcept { return self().complete(error); }
+  PERCYCLE_INLINE bool try_set_canceled() const noexcept { return self().complete(failure::cancellation()); }
+  PERCYCLE_INLINE bool try_set_failure(failure failed) const noexcept {
     return self().complete(std::move(failed));
   }
 
@@ -66,11 +65,8 @@ class completer : public detail::completing<completer<T, Mode>, T> {
   friend detail::completing<completer, T>;
 
   template <class... Args>
-  [[gnu::always_inline]] bool complete(Args&&... args) const noexcept {
-    detail::core<T, Mode>* const state = core_;
-    if (state == nullptr || !state->state().claim(version_)) return false;
-    detail::settle(state, std::forward<Args>(args)...);
-    return true;
+  PERCYCLE_INLINE bool complete(Args&&... args) const noexcept {
+    return version_ != 0 && detail::settle(core_, version_, std::forward<Args>(args)...);
   }
 
   detail::core<T, Mode>* core_ = nullptr;
@@ -95,7 +91,7 @@ class source : public detail::completing<source<T, Mode>, T> {
     std::swap(shared_version_, old.shared_version_);
     return *this;
   }
-  [[gnu::always_inline]] ~source() {
+  PERCYCLE_INLINE ~source() {
     // Tested here, so that the usual case of a source that has lost a race needs no call.
     if (core_ != nullptr && (shared_version_ == 0 || core_->state().is_open(shared_version_))) {
       break_promise(core_, shared_version_);
@@ -103,7 +99,8 @@ class source : public detail::completing<source<T, Mode>, T> {
   }
 
   completer<T, Mode> share() noexcept {
-    if (core_ != nullptr && shared_version_ == 0) shared_version_ = core_->state().version();
+    if (core_ == nullptr) return {};
+    if (shared_version_ == 0) shared_version_ = core_->state().version();
     return {core_, shared_version_};
   }
 
@@ -111,21 +108,17 @@ class source : public detail::completing<source<T, Mode>, T> {
   friend detail::completing<source, T>;
 
   template <class... Args>
-  [[gnu::always_inline]] bool complete(Args&&... args) const noexcept {
+  PERCYCLE_INLINE bool complete(Args&&... args) const noexcept {
     core* const state = core_;
     if (state == nullptr) return false;
-    if (shared_version_ == 0) {
+    if (shared_version_ == 0) [[likely]] {
       core_ = nullptr;
-    } else if (!state->state().claim(shared_version_)) {
-      return false;
     }
-    detail::settle(state, std::forward<Args>(args)...);
-    return true;
+    return detail::settle(state, shared_version_, std::forward<Args>(args)...);
   }
 
   [[gnu::noinline]] static void break_promise(core* state, std::uint64_t shared_version) noexcept {
-    if (shared_version != 0 && !state->state().claim(shared_version)) return;
-    detail::settle(state, failure(errc::broken_promise));
+    detail::settle(state, shared_version, failure(errc::broken_promise));
   }
 
   mutable core* core_ = nullptr;
@@ -145,13 +138,13 @@ struct source_and_task {
 
 /// Rents a slot from the pool: `auto [source, task] = make_source<int>();`
 template <class T = void, threading Mode = threading::concurrent>
-[[nodiscard, gnu::always_inline]] inline source_and_task<T, Mode> make_source() {
+[[nodiscard]] PERCYCLE_INLINE inline source_and_task<T, Mode> make_source() {
   auto* state = detail::core<T, Mode>::rent_slot();
   return {source<T, Mode>(state), task<T, Mode>(state)};
 }
 
 template <class T = void>
-[[nodiscard, gnu::always_inline]] inline source_and_task<T, threading::local> make_local_source() {
+[[nodiscard]] PERCYCLE_INLINE inline source_and_task<T, threading::local> make_local_source() {
   return make_source<T, threading::local>();
 }
 

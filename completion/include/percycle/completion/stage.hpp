@@ -31,7 +31,7 @@ class placement {
   placement(E& given) noexcept : given_(given) {}
 
   /// Null for inline.
-  executor_ref resolve(executor_ref default_executor) const {
+  PERCYCLE_INLINE executor_ref resolve(executor_ref default_executor) const {
     if (!use_default_) return given_;
     return default_executor ? default_executor : executor_ref(common_pool());
   }
@@ -60,7 +60,7 @@ struct access {
 
   /// Attaches a link to `input`, and consumes the handle if it is an rvalue.
   template <class U, trigger Trigger, class Stage, class Step>
-  static future<U> derive(Stage&& input, placement where, Step step, executor_ref inherited) {
+  PERCYCLE_INLINE static future<U> derive(Stage&& input, placement where, Step step, executor_ref inherited) {
     auto* const from = input.checked();
     using T = typename std::remove_cvref_t<Stage>::value_type;
     auto* const node = new link<T, U, Trigger, Step>(inherited, where.resolve(inherited), std::move(step));
@@ -75,7 +75,7 @@ struct access {
   }
 
   template <class U, trigger Trigger, class Stage, class Step>
-  static future<U> derive(Stage&& input, placement where, Step step) {
+  PERCYCLE_INLINE static future<U> derive(Stage&& input, placement where, Step step) {
     const executor_ref inherited = input.checked()->default_executor;
     return derive<U, Trigger>(std::forward<Stage>(input), where, std::move(step), inherited);
   }
@@ -91,44 +91,42 @@ class stage {
   using access = detail::access;
   using result = detail::result<T>;
   using trigger = detail::trigger;
-  using view = std::conditional_t<std::is_void_v<T>, void, const stored<T>&>;
+  using view = std::conditional_t<std::is_void_v<T>, void, typename result::value_view>;
 
  public:
   using value_type = T;
 
   stage(const stage& other) noexcept : state_(other.state_ != nullptr ? other.state_->retain() : nullptr) {}
   stage(stage&& other) noexcept : state_(std::exchange(other.state_, nullptr)) {}
-  stage& operator=(stage other) noexcept {
+  PERCYCLE_INLINE stage& operator=(stage other) noexcept {
     std::swap(state_, other.state_);
     return *this;
   }
-  [[gnu::always_inline]] ~stage() {
+  PERCYCLE_INLINE ~stage() {
     if (state_ != nullptr) job::run_all(state_->release(nullptr));
   }
 
   /// False once moved from.
   bool valid() const noexcept { return state_ != nullptr; }
-  bool ready() const { return checked()->is_done(); }
+  bool ready() const { return static_cast<bool>(checked()->peek()); }
   percycle::status status() const { return ready() ? wait().status() : status::pending; }
 
-  /// Sleeps until there is an outcome, which lives as long as a handle does.
-  [[gnu::always_inline]] const outcome<T>& wait() const {
-    const std::uintptr_t address = checked()->result_address();
-    return result::view(address != 0 ? address : block(state_, detail::clock::time_point::max()));
-  }
+  /// Sleeps until there is an outcome. This and `get` give a scalar by value, and any other type by a
+  /// reference that lasts as long as a handle does.
+  typename result::outcome_view wait() const { return awaited().whole(); }
 
   /// Whether the outcome came in time.
   template <class Rep, class Period>
   bool wait_for(std::chrono::duration<Rep, Period> limit) const {
-    return ready() || block(state_, detail::deadline_after(limit)) != 0;
+    return ready() || block(state_, detail::deadline_after(limit));
   }
 
   /// Waits, and gives the value or throws the failure.
-  [[gnu::always_inline]] view get() const& { return static_cast<view>(wait().value()); }
+  PERCYCLE_INLINE view get() const& { return static_cast<view>(awaited().value()); }
   T get() && {
-    wait();
     const stage last = std::move(*this);
-    return static_cast<T>(result::take(last.state_->result_address(), last.state_->has_one_owner()));
+    const detail::result_view<T> given = last.awaited();
+    return static_cast<T>(given.take(last.state_->has_one_owner()));
   }
 
   /// Throws errc::timed_out at the limit, and leaves the future as it is.
@@ -138,7 +136,9 @@ class stage {
     return get();
   }
 
-  stored<T> get_now(stored<T> if_pending) const { return ready() ? wait().value() : std::move(if_pending); }
+  stored<T> get_now(stored<T> if_pending) const {
+    return ready() ? awaited().value() : std::move(if_pending);
+  }
 
   task<T> to_task() const {
     auto* const from = checked();
@@ -150,11 +150,11 @@ class stage {
 
   /// The future of `callback(value)`.
   template <class F>
-  future<detail::call_result<F, T>> then(F callback, placement where = {}) const& {
+  PERCYCLE_INLINE future<detail::call_result<F, T>> then(F callback, placement where = {}) const& {
     return apply(*this, std::move(callback), where);
   }
   template <class F>
-  future<detail::call_result<F, T>> then(F callback, placement where = {}) && {
+  PERCYCLE_INLINE future<detail::call_result<F, T>> then(F callback, placement where = {}) && {
     return apply(std::move(*this), std::move(callback), where);
   }
 
@@ -170,7 +170,7 @@ class stage {
   template <class F, class U = std::decay_t<std::invoke_result_t<F&, const outcome<T>&>>>
   future<U> handle(F callback, placement where = {}) const {
     return access::derive<U, trigger::any>(*this, where, [f = std::move(callback)](result& input) mutable {
-      return detail::result<U>::of([&] { return f(*input); });
+      return detail::result<U>::of([&] { return f(input.whole()); });
     });
   }
 
@@ -179,9 +179,9 @@ class stage {
   future<T> when_complete(F callback, placement where = {}) const {
     return access::derive<T, trigger::any>(*this, where, [f = std::move(callback)](result& input) mutable {
       try {
-        f(*input);
+        f(input.whole());
       } catch (...) {
-        if (input->has_value()) throw;
+        if (input.failed() == nullptr) throw;
       }
       return std::move(input);
     });
@@ -192,7 +192,7 @@ class stage {
   future<T> exceptionally(F callback, placement where = {}) const {
     return access::derive<T, trigger::failure>(*this, where,
                                                [f = std::move(callback)](result& input) mutable {
-                                                 return result::of([&] { return f(*input->failure()); });
+                                                 return result::of([&] { return f(*input.failed()); });
                                                });
   }
 
@@ -201,7 +201,7 @@ class stage {
   future<T> exceptionally_compose(F callback, placement where = {}) const {
     return access::derive<T, trigger::failure>(*this, where,
                                                [f = std::move(callback)](result& input) mutable {
-                                                 return access::release(stage(f(*input->failure())));
+                                                 return access::release(stage(f(*input.failed())));
                                                });
   }
 
@@ -224,7 +224,7 @@ class stage {
  protected:
   explicit stage(detail::future_state<T>* state) noexcept : state_(state) {}
 
-  [[gnu::always_inline]] detail::future_state<T>* checked() const {
+  PERCYCLE_INLINE detail::future_state<T>* checked() const {
     if (state_ == nullptr) detail::misuse(errc::moved_from);
     return state_;
   }
@@ -233,16 +233,21 @@ class stage {
   friend access;
 
   template <class Self, class F, class U = detail::call_result<F, T>>
-  static future<U> apply(Self&& self, F callback, placement where) {
+  PERCYCLE_INLINE static future<U> apply(Self&& self, F callback, placement where) {
     auto step = [f = std::move(callback)](result& input) mutable {
       return detail::result<U>::of([&] { return detail::call_with_values(f, input); });
     };
     return access::derive<U, trigger::value>(std::forward<Self>(self), where, std::move(step));
   }
 
-  /// Returns the address of the result, or 0 at the deadline.
-  [[gnu::noinline]] static std::uintptr_t block(detail::future_state<T>* state,
-                                                detail::clock::time_point deadline) {
+  PERCYCLE_INLINE detail::result_view<T> awaited() const {
+    const detail::result_view<T> given = checked()->peek();
+    return given ? given : block(state_, detail::clock::time_point::max());
+  }
+
+  /// Gives none at the deadline.
+  [[gnu::noinline]] static detail::result_view<T> block(detail::future_state<T>* state,
+                                                        detail::clock::time_point deadline) {
     detail::run_put_off();
     if (!detail::soon([state] { return state->is_done(); })) {
       auto* const reader = new detail::wakeup<T>;
@@ -252,7 +257,7 @@ class stage {
       reader->sleep_until(deadline);
       reader->leave();
     }
-    return state->result_address();
+    return state->peek();
   }
 
   detail::future_state<T>* state_;

@@ -34,7 +34,7 @@ class [[nodiscard]] task {
     std::swap(core_, old.core_);
     return *this;
   }
-  [[gnu::always_inline]] ~task() {
+  PERCYCLE_INLINE ~task() {
     if (core_ != nullptr) core_->abandon();
   }
 
@@ -44,19 +44,19 @@ class [[nodiscard]] task {
   percycle::status status() const { return ready() ? core_->result().status() : status::pending; }
 
   /// Reads a result that is there: the value, or a throw of the failure.
-  [[gnu::always_inline]] T take() { return reading(release_ready()).value(); }
+  PERCYCLE_INLINE T take() { return reading(release_ready()).value(); }
   /// Reads a result that is there, without throwing its failure.
-  [[gnu::always_inline]] outcome<T> take_outcome() { return reading(release_ready()).whole(); }
+  PERCYCLE_INLINE outcome<T> take_outcome() { return reading(release_ready()).whole(); }
 
   /// Sleeps until the result is there. A local task that is not ready throws, since nobody could wake it.
-  [[gnu::always_inline]] void wait() {
+  PERCYCLE_INLINE void wait() {
     if (checked(errc::second_waiter)->state().is_done()) return;
     if constexpr (Mode == threading::local) detail::misuse(errc::not_ready);
     core_ = block(std::exchange(core_, nullptr));  // empty meanwhile, which turns a second waiter away
   }
 
   /// Waits, then takes.
-  [[gnu::always_inline]] T get() {
+  PERCYCLE_INLINE T get() {
     wait();
     return reading(std::exchange(core_, nullptr)).value();
   }
@@ -87,9 +87,9 @@ class [[nodiscard]] task {
    public:
     explicit reading(core* state) noexcept : core_(state) {}
     reading(const reading&) = delete;
-    [[gnu::always_inline]] ~reading() { core_->recycle(); }
+    PERCYCLE_INLINE ~reading() { core_->recycle(); }
 
-    [[gnu::always_inline]] T value() { return static_cast<T>(std::move(core_->result()).value()); }
+    PERCYCLE_INLINE T value() { return static_cast<T>(std::move(core_->result()).value()); }
     outcome<T>&& whole() noexcept { return std::move(core_->result()); }
 
    private:
@@ -121,7 +121,7 @@ class [[nodiscard]] task {
       coroutine_ = coroutine;
       return task_.core_->attach(*this);
     }
-    [[gnu::always_inline]] auto await_resume() {
+    PERCYCLE_INLINE auto await_resume() {
       core* const finished = std::exchange(task_.core_, nullptr);
       if constexpr (What == reads::value) return reading(finished).value();
       if constexpr (What == reads::outcome) return reading(finished).whole();
@@ -135,7 +135,7 @@ class [[nodiscard]] task {
     std::coroutine_handle<> coroutine_;
   };
 
-  [[gnu::always_inline]] core* checked(errc otherwise) const {
+  PERCYCLE_INLINE core* checked(errc otherwise) const {
     if (core_ == nullptr) detail::misuse(otherwise);
     return core_;
   }
@@ -145,7 +145,7 @@ class [[nodiscard]] task {
     return std::exchange(core_, nullptr);
   }
 
-  [[gnu::always_inline]] core* release_ready() {
+  PERCYCLE_INLINE core* release_ready() {
     if (!checked(errc::second_read)->state().is_done()) detail::misuse(errc::not_ready);
     return std::exchange(core_, nullptr);
   }

@@ -33,7 +33,7 @@ class thread_pool final : detail::blocking_observer {
 
   /// Throws if it needs a thread and the system has none to give.
   void execute(job& work) {
-    const std::lock_guard lock(mutex_);
+    const std::lock_guard lock(acquired(), std::adopt_lock);
     call_worker();
     (first_ == nullptr ? first_ : last_->next) = work.before(nullptr);
     last_ = &work;
@@ -41,6 +41,12 @@ class thread_pool final : detail::blocking_observer {
   }
 
  private:
+  /// The lock is held for nanoseconds, and to sleep for it would cost microseconds.
+  std::mutex& acquired() noexcept {
+    if (!detail::soon([this] { return mutex_.try_lock(); })) mutex_.lock();
+    return mutex_;
+  }
+
   /// Makes sure that a worker is on its way to the queue, if there is room for one.
   void call_worker() {
     if (seeking_ > 0 || running_ >= parallelism_) return;
@@ -71,7 +77,7 @@ class thread_pool final : detail::blocking_observer {
       while (job* next = seek(lock)) {
         lock.unlock();
         next->run();
-        lock.lock();
+        lock = {acquired(), std::adopt_lock};
         ++seeking_;
       }
     } while (sleep(lock));
@@ -83,8 +89,8 @@ class thread_pool final : detail::blocking_observer {
   job* seek(std::unique_lock<std::mutex>& lock) noexcept {
     if (first_ == nullptr) {
       lock.unlock();
-      detail::soon([this] { return has_jobs_.load(std::memory_order_relaxed); });
-      lock.lock();
+      linger();
+      lock = {acquired(), std::adopt_lock};
     }
     --seeking_;
     if (first_ == nullptr || running_ > parallelism_) return nullptr;
@@ -92,6 +98,13 @@ class thread_pool final : detail::blocking_observer {
     has_jobs_.store(first_ != nullptr, std::memory_order_relaxed);
     call_worker_for_backlog();
     return next;
+  }
+
+  /// Looks for a job for about as long as it takes to wake a thread. With less, a caller who once slept for a
+  /// result would find the worker asleep, and the two would go on waking each other for every job.
+  void linger() const noexcept {
+    const auto has_jobs = [this] { return has_jobs_.load(std::memory_order_relaxed); };
+    for (int round = 0; round < 24 && !detail::soon(has_jobs); ++round) std::this_thread::yield();
   }
 
   /// Whether the worker was called back to work.

@@ -35,34 +35,36 @@ class state_word {
   // Relaxed: only the caller's side can end this version.
   std::uint64_t version() const noexcept { return word_.load(std::memory_order_relaxed) & ~flags; }
 
-  // Acquire: the outcome is read next.
-  bool is_done() const noexcept { return (word_.load(std::memory_order_acquire) & done) != 0; }
+  // Acquire: the outcome or the continuation is read next.
+  PERCYCLE_INLINE std::uint64_t look() const noexcept { return word_.load(std::memory_order_acquire); }
+  PERCYCLE_INLINE bool is_done() const noexcept { return (look() & done) != 0; }
 
   /// Any thread, at any time. Relaxed: false is final, and true is only a hint.
   bool is_open(std::uint64_t version) const noexcept {
     return opens(word_.load(std::memory_order_relaxed), version);
   }
 
-  /// Any thread, at any time. Checks the version and wins the right to complete, in one step.
-  bool claim(std::uint64_t version) noexcept {
-    // Relaxed: a claim publishes nothing, and the slot's earlier uses came before the handle was made.
+  /// Any thread, at any time. Checks the version and wins the right to complete, in one step. Returns the new
+  /// word, or 0 to a loser.
+  PERCYCLE_INLINE std::uint64_t claim(std::uint64_t version) noexcept {
     std::uint64_t seen = word_.load(std::memory_order_relaxed);
     while (opens(seen, version)) {
+      // Acquire: the winner may read the continuation. A claim itself publishes nothing.
       if constexpr (Mode == threading::local) {
         word_.store(seen | claimed, std::memory_order_relaxed);
-        return true;
-      } else if (word_.compare_exchange_weak(seen, seen | claimed, std::memory_order_relaxed)) {
-        return true;
+        return seen | claimed;
+      } else if (word_.compare_exchange_weak(seen, seen | claimed, std::memory_order_acquire)) {
+        return seen | claimed;
       }
     }
-    return false;
+    return 0;
   }
 
-  /// The only or the winning completer. Returns the flags from before.
-  std::uint64_t publish() noexcept {
-    // Acquire: the continuation is read next.
-    const std::uint64_t seen = word_.load(std::memory_order_acquire);
-    if ((seen & (waiting | abandoned)) == 0) return set(done);
+  /// The only or the winning completer, with the word from `look` or `claim`. Returns the flags from before.
+  PERCYCLE_INLINE std::uint64_t publish(std::uint64_t seen) noexcept {
+    if ((seen & (waiting | abandoned)) == 0) [[likely]] {
+      return set(done);
+    }
     // The waiter has made its last move, so there is no race to settle, and this thread goes on to read.
     word_.store(seen | done, std::memory_order_relaxed);
     return seen;
@@ -101,7 +103,7 @@ class core {
 
  public:
   static constexpr size_class slot_size() { return size_class::of_slot(sizeof(core)); }
-  static core* rent_slot() { return static_cast<core*>(rent(slot_size())); }
+  PERCYCLE_INLINE static core* rent_slot() { return static_cast<core*>(rent(slot_size())); }
 
   word state() noexcept { return word(word_); }
   outcome<T>& result() noexcept { return result_; }
@@ -109,13 +111,14 @@ class core {
   // The completer's side: write, then publish.
 
   template <class... Args>
-  void write(Args&&... args) noexcept {
+  PERCYCLE_INLINE void write(Args&&... args) noexcept {
     std::construct_at(&result_, std::forward<Args>(args)...);
   }
 
   /// Returns `rest`, behind the continuation if there is one. The core may be gone afterwards.
-  [[nodiscard, gnu::always_inline]] job* publish(job* rest = nullptr) noexcept {
-    const std::uint64_t before = state().publish();
+  [[nodiscard]] PERCYCLE_INLINE job* publish(job* rest) noexcept { return publish(state().look(), rest); }
+  [[nodiscard]] PERCYCLE_INLINE job* publish(std::uint64_t seen, job* rest) noexcept {
+    const std::uint64_t before = state().publish(seen);
     if ((before & (word::waiting | word::abandoned)) == 0) return rest;
     if ((before & word::abandoned) == 0) return continuation_->before(rest);
     discard();
@@ -135,7 +138,7 @@ class core {
   }
 
   /// Ends this use of a core that has been written.
-  [[gnu::always_inline]] void recycle() noexcept {
+  PERCYCLE_INLINE void recycle() noexcept {
     std::destroy_at(&result_);
     const std::uint64_t version = state().version();
     if (version == 0) return release_host();

@@ -35,16 +35,16 @@ enum class trigger { value, failure, any };
 template <class T, class U, trigger Trigger, class Step>
 class link final : public future_state<U>, public dependent<T> {
  public:
-  link(executor_ref inherited, executor_ref where, Step&& step)
+  PERCYCLE_INLINE link(executor_ref inherited, executor_ref where, Step&& step)
       : future_state<U>(inherited, true), where_(where), step_(std::move(step)) {}
 
  private:
   job* step(job* rest) noexcept override {
-    if (this->is_done()) return end({}, rest);  // completed from outside, so the callback is of no use
+    if (this->is_done()) return skip({}, rest);  // completed from outside, so the callback is of no use
     if constexpr (Trigger == trigger::value) {
-      if (const failure* failed = this->input->failure()) return fail(*failed, rest);
+      if (const failure* failed = this->input.failed()) return fail(*failed, rest);
     } else if constexpr (Trigger == trigger::failure) {
-      if (this->input->has_value()) return end(std::move(this->input), rest);
+      if (this->input.failed() == nullptr) return skip(std::move(this->input), rest);
     }
     result<U> output;
     try {
@@ -67,12 +67,14 @@ class link final : public future_state<U>, public dependent<T> {
   job* step_refused(job* rest) noexcept override { return fail(errc::refused, rest); }
 
   [[gnu::noinline]] job* fail(failure failed, job* rest) noexcept {
-    return end(result<U>::make(std::move(failed)), rest);
+    return skip(result<U>::make(std::move(failed)), rest);
   }
 
-  job* end(result<U> output, job* rest) noexcept {
+  [[gnu::noinline]] job* skip(result<U> output, job* rest) noexcept { return end(std::move(output), rest); }
+
+  PERCYCLE_INLINE job* end(result<U> output, job* rest) noexcept {
     let_go();
-    return this->finish(std::move(output), rest);
+    return this->template finish<link>(std::move(output), rest);
   }
 
   job* wait_for(future_state<U>* inner, job* rest) noexcept {
@@ -80,7 +82,7 @@ class link final : public future_state<U>, public dependent<T> {
     return inner->attach_and_release(*new relay<U>(this), rest);
   }
 
-  void let_go() noexcept {
+  PERCYCLE_INLINE void let_go() noexcept {
     step_.reset();
     this->input = {};
   }
@@ -96,7 +98,7 @@ class task_bridge final : public dependent<T>, public task_node<task_bridge<T>, 
     {
       const result<T> given = std::move(this->input);
       try {
-        given->has_value() ? this->write(std::in_place, given.take()) : this->write(*given->failure());
+        given.failed() == nullptr ? this->write(std::in_place, given.take()) : this->write(*given.failed());
       } catch (...) {
         this->write(failure::current());
       }
@@ -109,14 +111,14 @@ class task_bridge final : public dependent<T>, public task_node<task_bridge<T>, 
 template <class T>
 class wakeup final : public dependent<T>, public sleeper, public pooled {
  public:
+  // Urgent, because a callback ahead of it in the list might be waiting for the reader.
+  wakeup() noexcept : dependent<T>(true) {}
+
   void leave() noexcept {
     if (owners_.leave()) delete this;
   }
 
  private:
-  // Runs at once, because a callback ahead of it in the list might be waiting for the reader.
-  job* receive(result<T> /*given*/, job* rest) noexcept override { return step(rest); }
-
   job* step(job* rest) noexcept override {
     wake();
     leave();

@@ -9,7 +9,10 @@
 #include <cstdint>
 #include <mutex>
 #include <new>
+#include <span>
+#include <vector>
 
+#include "percycle/completion/detail/inline.hpp"
 #include "percycle/completion/detail/process.hpp"
 
 namespace percycle::detail {
@@ -17,10 +20,10 @@ namespace percycle::detail {
 /// Blocks are powers of two, aligned to their size up to a page. Slots have lists of their own, because a
 /// stale handle may look at a slot's first word at any time.
 struct size_class {
-  static constexpr std::size_t smallest = 32, max_alignment = 4096, per_family = 36;
+  static constexpr std::size_t smallest = 32, max_alignment = 4096, per_family = 36, count = 2 * per_family;
   static constexpr std::size_t largest = smallest << (per_family - 1);
 
-  [[gnu::always_inline]] static constexpr size_class of_block(std::size_t bytes) {
+  PERCYCLE_INLINE static constexpr size_class of_block(std::size_t bytes) {
     return {static_cast<std::size_t>(std::bit_width((bytes - 1) / smallest))};
   }
   static constexpr size_class of_slot(std::size_t bytes) { return {of_block(bytes).index + per_family}; }
@@ -36,67 +39,52 @@ struct size_class {
 /// A slot's state word before its first use: version 1 and no flags.
 inline constexpr std::uint64_t first_version = 16;
 
-struct [[gnu::may_alias]] free_block {
-  std::atomic<std::uint64_t> slot_word{first_version};  // written here once, and then only by the core
-  free_block* next = nullptr;
-  free_block* next_batch = nullptr;  // this and the count are set in a batch's first block
-  std::size_t count = 0;
-};
-static_assert(sizeof(free_block) <= size_class::smallest);
-
+/// The free blocks of one size that no thread holds. It lists them outside the blocks, so it never touches
+/// one after making it, and the list always has room for every block, so returning cannot fail.
 class depot {
  public:
-  void put(free_block* batch, std::size_t count) noexcept {
+  void put(std::span<void* const> blocks) noexcept {
     const std::lock_guard lock(mutex_);
-    push(batch, count);
+    free_.insert(free_.end(), blocks.begin(), blocks.end());
   }
 
-  free_block* take(size_class size) {
+  /// Fills the start of `blocks`, and returns how many, at least one.
+  std::size_t take(std::span<void*> blocks, size_class size) {
     const std::lock_guard lock(mutex_);
-    if (batches_ == nullptr) grow(size);
-    free_block* batch = batches_;
-    batches_ = batch->next_batch;
-    stocked_ -= batch->count;
-    return batch;
+    if (free_.empty()) grow(size);
+    const std::size_t count = std::min(blocks.size(), free_.size());
+    std::ranges::copy(std::span(free_).last(count), blocks.begin());
+    free_.resize(free_.size() - count);
+    return count;
   }
 
   void stock(size_class size, std::size_t count) {
     const std::lock_guard lock(mutex_);
-    while (stocked_ < count) grow(size);
+    while (free_.size() < count) grow(size);
   }
 
-  std::size_t allocated_bytes() {
+  std::size_t blocks_made() {
     const std::lock_guard lock(mutex_);
-    return allocated_bytes_;
+    return made_;
   }
 
  private:
-  void push(free_block* batch, std::size_t count) noexcept {
-    batch->next_batch = batches_;
-    batch->count = count;
-    batches_ = batch;
-    stocked_ += count;
-  }
-
   void grow(size_class size) {
-    const std::size_t bytes = size.batch() * size.bytes();
-    auto* chunk = static_cast<std::byte*>(::operator new(bytes, size.alignment()));
-    free_block* batch = nullptr;
+    free_.reserve(std::bit_ceil(made_ + size.batch()));
+    auto* chunk = static_cast<std::byte*>(::operator new(size.batch() * size.bytes(), size.alignment()));
     for (std::size_t i = size.batch(); i-- > 0;) {
-      batch = new (chunk + i * size.bytes()) free_block{.next = batch};
+      free_.push_back(new (chunk + i * size.bytes()) std::atomic<std::uint64_t>(first_version));
     }
-    allocated_bytes_ += bytes;
-    push(batch, size.batch());
+    made_ += size.batch();
   }
 
   std::mutex mutex_;
-  free_block* batches_ = nullptr;
-  std::size_t stocked_ = 0;
-  std::size_t allocated_bytes_ = 0;
+  std::vector<void*> free_;
+  std::size_t made_ = 0;
 };
 
 template <class T>
-using per_size_class = std::array<T, 2 * size_class::per_family>;
+using per_size_class = std::array<T, size_class::count>;
 
 namespace process {
 PERCYCLE_EXPORT inline constinit immortal<per_size_class<depot>> depots;

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <utility>
 
 #include "percycle/completion/detail/owners.hpp"
@@ -17,8 +18,11 @@ template <class T>
 class dependent : public job {
  public:
   /// Takes the result, and returns `rest` with whatever must now run.
-  virtual job* receive(result<T> given, job* rest) noexcept {
-    input = std::move(given);
+  PERCYCLE_INLINE job* receive(result<T> given, job* rest) noexcept {
+    if (urgent_) [[unlikely]] {
+      return step(rest);
+    }
+    std::construct_at(&input, std::move(given));  // over an empty one, which needs no destroying
     return before(rest);
   }
 
@@ -30,9 +34,13 @@ class dependent : public job {
   result<T> input;
 
  protected:
-  dependent() = default;
+  /// An urgent dependent runs ahead of the others, and gets no input.
+  explicit dependent(bool urgent = false) noexcept : urgent_(urgent) {}
   dependent(dependent&&) noexcept = default;
   ~dependent() = default;
+
+ private:
+  bool urgent_;
 };
 
 /// Handles and producers own the state; its dependents do not. Every method is for an owner, on any thread.
@@ -49,17 +57,18 @@ class future_state : public pooled {
   /// A produced state starts with a second owner, who must leave through `finish`.
   future_state(executor_ref inherited, bool produced) noexcept
       : default_executor(inherited), owners_(produced ? 2 : 1), produced_(produced) {}
-  explicit future_state(result<T> ready) noexcept : word_(ready.address() | done), owners_(1) {
-    ready.disown();
-  }
+  explicit future_state(result<T> ready) noexcept : word_(ready.disown() | done), owners_(1) {}
   virtual ~future_state() = default;
 
-  /// The address of the result, or 0 while pending.
-  std::uintptr_t result_address() const noexcept {
+  /// None while pending.
+  PERCYCLE_INLINE result_view<T> peek() const noexcept {
     const std::uintptr_t seen = word_.load(std::memory_order_acquire);  // the result is read next
-    return (seen & done) != 0 ? seen - done : 0;
+    return result_view<T>((seen & done) != 0 ? seen - done : 0);
   }
-  bool is_done() const noexcept { return result_address() != 0; }
+  // Relaxed: only a hint, which `peek` or a CAS follows.
+  PERCYCLE_INLINE bool is_done() const noexcept {
+    return (word_.load(std::memory_order_relaxed) & done) != 0;
+  }
   bool has_one_owner() const noexcept { return owners_.count() == 1; }
 
   future_state* retain() noexcept {
@@ -68,45 +77,51 @@ class future_state : public pooled {
   }
 
   /// If the last owner leaves a pending state, its dependents get a broken promise.
-  [[nodiscard, gnu::always_inline]] job* release(job* rest) noexcept {
+  [[nodiscard]] PERCYCLE_INLINE job* release(job* rest) noexcept {
     if (!owners_.leave()) return rest;
     const std::uintptr_t last = word_.load(std::memory_order_relaxed);  // ordered by the owners' leaving
     destroy();
     if ((last & done) == 0) return last == 0 ? rest : break_promise(top(last), rest);
-    result<T>::drop(last - done);
+    const result<T> dropped(last - done);
     return rest;
   }
 
   /// First wins. The state is not touched after the CAS, so a woken reader may destroy it at once.
-  [[gnu::always_inline]] bool try_complete(result<T>& given, job*& rest) noexcept {
+  PERCYCLE_INLINE bool try_complete(result<T>& given, job*& rest) noexcept {
     result<T> for_dependents;
     std::uintptr_t seen = word_.load(std::memory_order_relaxed);
     do {
       if ((seen & (done | sealed)) != 0) return false;
-      if (seen != 0 && !for_dependents) for_dependents = given.share();
+      if (seen != 0 && !for_dependents) for_dependents = result<T>::share(given);
       // Releases the result, and acquires the dependents.
-    } while (!word_.compare_exchange_weak(seen, given.address() | done, std::memory_order_acq_rel));
+    } while (!word_.compare_exchange_weak(seen, given.word() | done, std::memory_order_acq_rel));
     given.disown();
     if (seen != 0) rest = deliver(top(seen), std::move(for_dependents), rest);
     return true;
   }
 
-  /// Completes, unless someone else has, and releases.
-  [[nodiscard]] job* finish(result<T> given, job* rest) noexcept {
+  /// Completes, unless someone else has, and releases. A `Self` that is final saves a virtual call.
+  template <class Self = future_state>
+  [[nodiscard]] PERCYCLE_INLINE job* finish(result<T> given, job* rest) noexcept {
     if (!has_one_owner() && try_complete(given, rest)) return release(rest);
     const std::uintptr_t seen = word_.load(std::memory_order_acquire);  // pairs with the sealing push
     if ((seen & done) != 0) return release(rest);
     // No handle is left to read the result or to race for it, so it goes straight to the dependents.
-    destroy();
+    delete static_cast<Self*>(this);
     return deliver(top(seen), std::move(given), rest);
   }
 
-  [[nodiscard]] job* attach(dependent<T>& added, job* rest) noexcept {
+  [[nodiscard]] PERCYCLE_INLINE job* attach(dependent<T>& added, job* rest) noexcept {
     return push(added, added, 0) ? rest : deliver_late(added, added, rest);
   }
 
+  /// Attaches the first dependent of a state that no other thread knows yet.
+  void seed(dependent<T>& first) noexcept {
+    word_.store(reinterpret_cast<std::uintptr_t>(first.before(nullptr)), std::memory_order_relaxed);
+  }
+
   /// In the middle of a chain, the CAS that attaches also gives up the handle.
-  [[nodiscard]] job* attach_and_release(dependent<T>& added, job* rest) noexcept {
+  [[nodiscard]] PERCYCLE_INLINE job* attach_and_release(dependent<T>& added, job* rest) noexcept {
     // While the state is pending its producer is an owner, so the other one is the caller.
     if (produced_ && owners_.count() == 2 && push(added, added, sealed)) return rest;
     return release(attach(added, rest));
@@ -114,15 +129,19 @@ class future_state : public pooled {
 
   /// For a dependent that may expire. Such attachments pay for sweeps, so that the stack stays within about
   /// twice its live size.
-  [[nodiscard]] job* attach_perishable(dependent<T>& added, job* rest) noexcept {
+  [[nodiscard]] PERCYCLE_INLINE job* attach_perishable(dependent<T>& added, job* rest) noexcept {
     // Relaxed, and not exact: a lost update only moves a sweep.
     const std::uint32_t left = until_sweep_.load(std::memory_order_relaxed);
-    until_sweep_.store(left == 0 ? sweep_interval : left - 1, std::memory_order_relaxed);
-    return attach(added, left == 0 ? sweep(rest) : rest);
+    if (left == 0) [[unlikely]] {
+      rest = sweep(rest);
+    } else {
+      until_sweep_.store(left - 1, std::memory_order_relaxed);
+    }
+    return attach(added, rest);
   }
 
   /// Unlinks expired dependents. The sweeper takes the whole stack, so no node is freed under another thread.
-  [[nodiscard]] job* sweep(job* rest) noexcept {
+  [[nodiscard, gnu::noinline]] job* sweep(job* rest) noexcept {
     std::uintptr_t seen = word_.load(std::memory_order_relaxed);
     do {
       if ((seen & done) != 0) return rest;
@@ -154,7 +173,7 @@ class future_state : public pooled {
   }
 
   /// A state without a producer is never part of a node, which saves it the virtual call.
-  [[gnu::always_inline]] void destroy() noexcept {
+  PERCYCLE_INLINE void destroy() noexcept {
     if (produced_) {
       delete this;
     } else {
@@ -164,7 +183,7 @@ class future_state : public pooled {
   }
 
   /// False if the result came first.
-  bool push(dependent<T>& first, dependent<T>& last, std::uintptr_t flag) noexcept {
+  PERCYCLE_INLINE bool push(dependent<T>& first, dependent<T>& last, std::uintptr_t flag) noexcept {
     const std::uintptr_t pushed = reinterpret_cast<std::uintptr_t>(&first) | flag;
     std::uintptr_t seen = word_.load(std::memory_order_relaxed);
     do {
@@ -174,16 +193,16 @@ class future_state : public pooled {
     return true;
   }
 
-  job* deliver_late(dependent<T>& first, dependent<T>& last, job* rest) noexcept {
+  [[gnu::noinline]] job* deliver_late(dependent<T>& first, dependent<T>& last, job* rest) noexcept {
     last.next = nullptr;
-    return deliver(&first, result<T>::share(result_address()), rest);
+    return deliver(&first, result<T>::share(peek()), rest);
   }
 
   /// Reverses the stack onto the list, so dependents run in the order in which they were attached.
-  static job* deliver(dependent<T>* stack, result<T> given, job* rest) noexcept {
+  PERCYCLE_INLINE static job* deliver(dependent<T>* stack, result<T> given, job* rest) noexcept {
     if (stack == nullptr) return rest;
     while (dependent<T>* const below = stack->below()) {
-      rest = std::exchange(stack, below)->receive(given.share(), rest);
+      rest = std::exchange(stack, below)->receive(result<T>::share(given), rest);
     }
     return stack->receive(std::move(given), rest);
   }

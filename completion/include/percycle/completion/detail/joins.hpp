@@ -37,7 +37,7 @@ struct range_join final : future_state<values<T>> {
   output collect() noexcept {
     const auto inputs = std::move(arrivals);
     for (const auto& each : inputs) {
-      if (const failure* failed = each.input->failure()) return output::make(*failed);
+      if (const failure* failed = each.input.failed()) return output::make(*failed);
     }
     try {
       values<T> all;
@@ -64,7 +64,7 @@ struct tuple_join final : future_state<std::tuple<result<T>...>> {
   job* all_arrived(job* rest) noexcept {
     const auto collect = [](auto&... each) {
       const failure* first = nullptr;
-      ((first = first != nullptr ? first : each.input->failure()), ...);
+      ((first = first != nullptr ? first : each.input.failed()), ...);
       results all(std::move(each.input)...);
       return first != nullptr ? result<results>::make(*first)
                               : result<results>::make(std::in_place, std::move(all));
@@ -90,8 +90,8 @@ class ticket {
   bool is_open() const noexcept { return slot_->state().is_open(version_); }
 
   /// The target for the first caller, and null for the others.
-  future_state<T>* claim() const noexcept {
-    if (!slot_->state().claim(version_)) return nullptr;
+  PERCYCLE_INLINE future_state<T>* claim() const noexcept {
+    if (slot_->state().claim(version_) == 0) return nullptr;
     future_state<T>* const target = slot_->result().value();
     slot_->recycle();
     return target;
@@ -109,9 +109,14 @@ class contender final : public dependent<T>, public pooled {
 
  private:
   job* step(job* rest) noexcept override {
-    if (future_state<T>* target = ticket_.claim()) rest = target->finish(std::move(this->input), rest);
+    if (ticket_.is_open()) rest = contend(rest);
     delete this;
     return rest;
+  }
+
+  [[gnu::noinline]] job* contend(job* rest) noexcept {
+    future_state<T>* const target = ticket_.claim();
+    return target == nullptr ? rest : target->finish(std::move(this->input), rest);
   }
 
   bool try_expire() noexcept override {

@@ -4,6 +4,7 @@
 #include <cstddef>
 
 #include "percycle/completion/detail/atomic.hpp"
+#include "percycle/completion/detail/inline.hpp"
 
 namespace percycle::detail {
 
@@ -18,7 +19,7 @@ class owners {
   std::size_t count() const noexcept { return count_.load(std::memory_order_acquire); }
 
   /// True for the last to leave, who usually needs no locked instruction to find out.
-  [[nodiscard]] bool leave() noexcept {
+  [[nodiscard]] PERCYCLE_INLINE bool leave() noexcept {
     // Each releases its work to the last, who acquires it.
     return count() == 1 || count_.fetch_sub(1, std::memory_order_acq_rel) == 1;
   }

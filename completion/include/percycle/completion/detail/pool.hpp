@@ -1,8 +1,10 @@
 // The per-thread half of the pool: renting and returning are a few plain loads and stores.
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <cstddef>
+#include <memory>
 #include <new>
 #include <utility>
 
@@ -10,100 +12,105 @@
 
 namespace percycle::detail {
 
-/// A thread keeps at most two batches of a size: the one in use, and a full spare that stops it from going
-/// back and forth to the depot at a batch's edge.
-struct free_list {
-  free_block* head = nullptr;
-  std::size_t room = 0;
-  free_block* spare = nullptr;
+/// One thread's free blocks of one size. It has room for two batches, so that the thread does not go back and
+/// forth to the depot at a batch's edge. It is an array, because a list makes each rent wait for the last.
+struct shelf {
+  void** top = nullptr;
+  void** bottom = nullptr;
+  void** limit = nullptr;
+  void* last_slot = nullptr;  // one load away, because one slot at a time is the usual case
 };
-using thread_cache = per_size_class<free_list>;
+using shelves = per_size_class<shelf>;
 
 namespace process {
 /// Both empty and full, so a thread without a cache takes the slow paths with no test on the fast ones.
-PERCYCLE_EXPORT inline constinit thread_cache no_cache{};
-PERCYCLE_EXPORT inline constinit thread_local thread_cache* cache = &no_cache;
+PERCYCLE_EXPORT inline constinit shelves no_cache{};
+PERCYCLE_EXPORT inline constinit thread_local shelves* cache = &no_cache;
 PERCYCLE_EXPORT inline constinit thread_local bool thread_is_exiting = false;
 }  // namespace process
 
-/// Hands the thread's blocks to the depots when it exits.
-struct cache_closer {
-  ~cache_closer() {
-    process::thread_is_exiting = true;
-    thread_cache* cache = std::exchange(process::cache, &process::no_cache);
-    for (size_class size{0}; size.index < cache->size(); ++size.index) {
-      const free_list& list = (*cache)[size.index];
-      if (list.head != nullptr) depot_of(size).put(list.head, size.batch() - list.room);
-      if (list.spare != nullptr) depot_of(size).put(list.spare, size.batch());
+consteval std::size_t shelf_space() {
+  std::size_t total = 0;
+  for (size_class size{0}; size.index < size_class::count; ++size.index) total += 2 * size.batch();
+  return total;
+}
+
+/// On the heap, because the room for thread-local data that is quick to reach is small.
+class thread_cache : public shelves {
+ public:
+  thread_cache() noexcept {
+    void** next = space_.data();
+    for (size_class size{0}; size.index < size_class::count; ++size.index) {
+      (*this)[size.index] = {.top = next, .bottom = next, .limit = next + 2 * size.batch()};
+      next += 2 * size.batch();
     }
-    delete cache;
+    process::cache = this;
   }
+
+  ~thread_cache() {
+    process::cache = &process::no_cache;
+    process::thread_is_exiting = true;
+    for (size_class size{0}; size.index < size_class::count; ++size.index) {
+      const shelf& own = (*this)[size.index];
+      if (own.top != own.bottom) depot_of(size).put({own.bottom, own.top});
+      if (own.last_slot != nullptr) depot_of(size).put({&own.last_slot, 1});
+    }
+  }
+
+ private:
+  std::array<void*, shelf_space()> space_;
 };
 
 /// False if the thread cannot have a cache; it then trades single blocks with the depot.
 inline bool open_cache() noexcept {
   if (process::cache != &process::no_cache) return true;
   if (process::thread_is_exiting) return false;
-  auto* cache = new (std::nothrow) thread_cache;
-  if (cache == nullptr) return false;
-  for (size_class size{0}; size.index < cache->size(); ++size.index) (*cache)[size.index].room = size.batch();
-  process::cache = cache;
-  static thread_local const cache_closer closer;
-  return true;
+  static thread_local const std::unique_ptr<thread_cache> owner(new (std::nothrow) thread_cache);
+  return owner != nullptr;
 }
 
 [[gnu::noinline]] inline void* rent_slowly(size_class size) {
   if (!open_cache()) {
-    free_block* block = depot_of(size).take(size);
-    if (block->next != nullptr) depot_of(size).put(block->next, block->count - 1);
+    void* block = nullptr;
+    depot_of(size).take({&block, 1}, size);
     return block;
   }
-  free_list& list = (*process::cache)[size.index];
-  free_block* block = std::exchange(list.spare, nullptr);
-  list.room = 1;
-  if (block == nullptr) {
-    list.room = size.batch();  // stays right if the depot throws
-    block = depot_of(size).take(size);
-    list.room -= block->count - 1;
-  }
-  list.head = block->next;
-  return block;
+  shelf& own = (*process::cache)[size.index];
+  own.top += depot_of(size).take({own.top, size.batch()}, size);
+  return *--own.top;
 }
 
-[[gnu::noinline]] inline void give_back_slowly(free_block* block, size_class size) noexcept {
-  block->next = nullptr;
-  if (!open_cache()) return depot_of(size).put(block, 1);
-  free_list& list = (*process::cache)[size.index];
-  if (list.head != nullptr) {
-    if (list.spare != nullptr) depot_of(size).put(list.spare, size.batch());
-    list.spare = list.head;
+[[gnu::noinline]] inline void give_back_slowly(void* block, size_class size) noexcept {
+  if (!open_cache()) return depot_of(size).put({&block, 1});
+  shelf& own = (*process::cache)[size.index];
+  if (own.top == own.limit) {
+    own.top -= size.batch();
+    depot_of(size).put({own.top, own.limit});
   }
-  list.head = block;
-  list.room = size.batch() - 1;
+  *own.top++ = block;
 }
 
-[[gnu::always_inline]] inline void* rent(size_class size) {
-  free_list& list = (*process::cache)[size.index];
-  free_block* block = list.head;
-  if (block == nullptr) [[unlikely]] {
+PERCYCLE_INLINE inline void* rent(size_class size) {
+  shelf& own = (*process::cache)[size.index];
+  if (size.holds_slots() && __builtin_expect(own.last_slot != nullptr, 1))
+    return std::exchange(own.last_slot, nullptr);
+  if (own.top == own.bottom) [[unlikely]] {
     return rent_slowly(size);
   }
-  list.head = block->next;
-  ++list.room;
-  return block;
+  return *--own.top;
 }
 
-[[gnu::always_inline]] inline void give_back(void* memory, size_class size) noexcept {
+PERCYCLE_INLINE inline void give_back(void* block, size_class size) noexcept {
   // The next renter stores other types here, so the compiler must not move this one's accesses past it.
   std::atomic_signal_fence(std::memory_order_seq_cst);
-  auto* block = static_cast<free_block*>(memory);
-  free_list& list = (*process::cache)[size.index];
-  if (list.room == 0) [[unlikely]] {
-    return give_back_slowly(block, size);
+  shelf& own = (*process::cache)[size.index];
+  if (own.top == own.limit) [[unlikely]] {
+    give_back_slowly(block, size);
+  } else if (size.holds_slots() && __builtin_expect(own.last_slot == nullptr, 1)) {
+    own.last_slot = block;
+  } else {
+    *own.top++ = block;
   }
-  block->next = list.head;
-  list.head = block;
-  --list.room;
 }
 
 }  // namespace percycle::detail

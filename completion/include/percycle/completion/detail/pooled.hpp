@@ -18,12 +18,12 @@ inline constexpr bool blocks_are_pooled = !__has_feature(address_sanitizer);
 inline constexpr bool blocks_are_pooled = true;
 #endif
 
-[[gnu::always_inline]] inline void* allocate(std::size_t bytes) {
+PERCYCLE_INLINE inline void* allocate(std::size_t bytes) {
   const size_class size = size_class::of_block(bytes);
   return blocks_are_pooled ? rent(size) : ::operator new(bytes, size.alignment());
 }
 
-[[gnu::always_inline]] inline void deallocate(void* block, std::size_t bytes) noexcept {
+PERCYCLE_INLINE inline void deallocate(void* block, std::size_t bytes) noexcept {
   const size_class size = size_class::of_block(bytes);
   blocks_are_pooled ? give_back(block, size) : ::operator delete(block, size.alignment());
 }
@@ -31,8 +31,8 @@ inline constexpr bool blocks_are_pooled = true;
 /// A base that makes `new` and `delete` use the pool. Blocks are aligned to their size, which covers
 /// over-aligned types.
 struct pooled {
-  [[gnu::always_inline]] static void* operator new(std::size_t bytes) { return allocate(bytes); }
-  [[gnu::always_inline]] static void operator delete(void* block, std::size_t bytes) noexcept {
+  PERCYCLE_INLINE static void* operator new(std::size_t bytes) { return allocate(bytes); }
+  PERCYCLE_INLINE static void operator delete(void* block, std::size_t bytes) noexcept {
     deallocate(block, bytes);
   }
 };

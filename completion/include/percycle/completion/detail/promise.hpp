@@ -25,7 +25,7 @@ struct promise_base : embedded_core<T, Mode>, pooled {
   struct publisher : std::suspend_always {
     // Not inlined: the frame may be freed in here, so no local may be placed in it.
     [[gnu::noinline]] void await_suspend(handle self) const noexcept {
-      if (job* continuation = self.promise().publish()) continue_after(self.address(), *continuation);
+      if (job* continuation = self.promise().publish(nullptr)) continue_after(self.address(), *continuation);
     }
   };
 

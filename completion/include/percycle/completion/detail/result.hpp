@@ -1,7 +1,8 @@
-// A future's outcome, boxed so that one CAS can publish it and any number of dependents can hold it.
+// A future's outcome in one word, so that one CAS can publish it and any number of dependents can hold it.
 #pragma once
 
 #include <cstdint>
+#include <cstring>
 #include <functional>
 #include <tuple>
 #include <type_traits>
@@ -25,8 +26,19 @@ template <class A, class B>
 inline constexpr bool copyable<std::pair<A, B>> = copyable<A> && copyable<B>;
 
 template <class T>
-class result {
+class result;
+
+/// A result that someone else owns, in one word whose two low bits are free:
+///   0                   none
+///   bits << 3 | packed  a void or scalar value that fits in 61 bits, as nearly all but doubles do
+///   address of a box    any other value, or a failure
+template <class T>
+class result_view {
+  friend result<T>;
+
   using value_type = stored<T>;
+  static constexpr bool packable = (std::is_scalar_v<T> || std::is_void_v<T>) && sizeof(value_type) <= 8;
+  static constexpr std::uintptr_t packed = 4;
 
   struct box : pooled {
     template <class... Args>
@@ -37,25 +49,108 @@ class result {
   };
 
  public:
-  result() = default;
-  result(result&& other) noexcept : box_(std::exchange(other.box_, nullptr)) {}
-  result& operator=(result&& other) noexcept {
-    result old(std::move(other));
-    std::swap(box_, old.box_);
-    return *this;
-  }
-  [[gnu::always_inline]] ~result() {
-    if (box_ != nullptr) drop(address());
+  // A packed value has no address, so types that may be packed are read by value.
+  using value_view = std::conditional_t<packable, value_type, const value_type&>;
+  using outcome_view = std::conditional_t<packable, outcome<T>, const outcome<T>&>;
+
+  PERCYCLE_INLINE explicit result_view(std::uintptr_t word = 0) noexcept : word_(word) {}
+  PERCYCLE_INLINE explicit operator bool() const noexcept { return word_ != 0; }
+  PERCYCLE_INLINE std::uintptr_t word() const noexcept { return word_; }
+
+  /// Null if there is a value.
+  PERCYCLE_INLINE const failure* failed() const noexcept {
+    return is_packed() ? nullptr : boxed()->content.failure();
   }
 
-  template <class... Args>
-  [[gnu::always_inline]] static result make(Args&&... args) {
-    return result(new box(std::forward<Args>(args)...));
+  /// Throws the failure, if it is one.
+  PERCYCLE_INLINE value_view value() const {
+    if constexpr (packable) {
+      if (is_packed()) return unpack(word_);
+    }
+    return boxed()->content.value();
   }
+
+  outcome_view whole() const noexcept {
+    if constexpr (packable) {
+      return failed() != nullptr ? outcome<T>(*failed()) : outcome<T>(std::in_place, value());
+    } else {
+      return boxed()->content;
+    }
+  }
+
+  /// The value as the caller's own: moved if nobody else can see it, and else copied. A value that cannot be
+  /// copied is moved out to the first who asks.
+  PERCYCLE_INLINE value_type take(bool owner_is_done = true) const {
+    if constexpr (copyable<value_type>) {
+      if (std::is_trivially_copyable_v<value_type> || !owner_is_done || boxed()->holders.count() > 1) {
+        return value();
+      }
+    } else if (failed() == nullptr && boxed()->taken.exchange(true, std::memory_order_relaxed)) {
+      misuse(errc::second_read);  // relaxed: the flag guards no data
+    }
+    return std::move(boxed()->content).value();
+  }
+
+ private:
+  PERCYCLE_INLINE bool is_packed() const noexcept {
+    return packable && __builtin_expect(word_ & packed, packed);
+  }
+  PERCYCLE_INLINE box* boxed() const noexcept { return reinterpret_cast<box*>(word_); }
+
+  /// 0 if the value does not fit.
+  PERCYCLE_INLINE static std::uintptr_t pack(value_type value) noexcept {
+    std::intptr_t bits = 0;
+    if constexpr (!std::is_void_v<T>)
+      std::memcpy(&bits, static_cast<const void*>(&value), sizeof(value_type));
+    return (bits << 3) >> 3 == bits ? static_cast<std::uintptr_t>(bits << 3) | packed : 0;
+  }
+
+  PERCYCLE_INLINE static value_type unpack(std::uintptr_t word) noexcept {
+    const std::intptr_t bits = static_cast<std::intptr_t>(word) >> 3;
+    value_type value{};
+    if constexpr (!std::is_void_v<T>) std::memcpy(static_cast<void*>(&value), &bits, sizeof(value_type));
+    return value;
+  }
+
+  std::uintptr_t word_;
+};
+
+template <class T>
+class result : public result_view<T> {
+  using view = result_view<T>;
+  using box = typename view::box;
+  using value_type = stored<T>;
+
+ public:
+  result() = default;
+  /// Takes over what `disown` gave up.
+  PERCYCLE_INLINE explicit result(std::uintptr_t word) noexcept : view(word) {}
+  PERCYCLE_INLINE result(result&& other) noexcept : view(other.disown()) {}
+  PERCYCLE_INLINE result& operator=(result&& other) noexcept {
+    const result old(std::exchange(this->word_, other.disown()));
+    return *this;
+  }
+  PERCYCLE_INLINE ~result() {
+    if (!this->is_packed() && this->word_ != 0) drop(this->boxed());
+  }
+
+  PERCYCLE_INLINE std::uintptr_t disown() noexcept { return std::exchange(this->word_, 0); }
+
+  template <class... Args>
+  PERCYCLE_INLINE static result make(std::in_place_t tag, Args&&... args) {
+    if constexpr (view::packable && std::is_nothrow_constructible_v<value_type, Args...>) {
+      const auto value = std::make_from_tuple<value_type>(std::forward_as_tuple(std::forward<Args>(args)...));
+      const std::uintptr_t word = view::pack(value);
+      return word != 0 ? result(word) : in_box(tag, value);
+    } else {
+      return in_box(tag, std::forward<Args>(args)...);
+    }
+  }
+  static result make(failure failed) { return in_box(std::move(failed)); }
 
   /// The result of calling `work`. What it throws is passed on.
   template <class Work>
-  static result of(Work&& work) {
+  PERCYCLE_INLINE static result of(Work&& work) {
     if constexpr (std::is_void_v<T>) {
       std::forward<Work>(work)();
       return make(std::in_place);
@@ -64,61 +159,37 @@ class result {
     }
   }
 
-  explicit operator bool() const noexcept { return box_ != nullptr; }
-  const outcome<T>& operator*() const noexcept { return box_->content; }
-  const outcome<T>* operator->() const noexcept { return &box_->content; }
-
-  result share() const { return share(address()); }
-  value_type take() const { return take(address(), true); }
-
-  // A future's state word holds a result as a bare address.
-
-  std::uintptr_t address() const noexcept { return reinterpret_cast<std::uintptr_t>(box_); }
-  void disown() noexcept { box_ = nullptr; }
-  static const outcome<T>& view(std::uintptr_t address) noexcept { return at(address)->content; }
-
-  [[gnu::always_inline]] static void drop(std::uintptr_t address) noexcept {
-    if (at(address)->holders.leave()) delete at(address);
-  }
-
-  /// Copying a small plain value is cheaper than counting its holders with locked instructions.
-  static result share(std::uintptr_t address) {
-    box* const shared = at(address);
-    if constexpr (std::is_trivially_copyable_v<value_type> && copyable<value_type> &&
-                  sizeof(value_type) <= 64) {
-      if (shared->content.has_value()) return make(std::in_place, shared->content.value());
-    }
-    shared->holders.add();
-    return result(shared);
-  }
-
-  /// The value as the caller's own: moved if nobody else can see it, and else copied. A value that cannot be
-  /// copied is moved out to the first who asks.
-  static value_type take(std::uintptr_t address, bool holder_is_done) {
-    box* const shared = at(address);
-    const value_type& value = shared->content.value();
-    if constexpr (copyable<value_type>) {
-      if (std::is_trivially_copyable_v<value_type> || !holder_is_done || shared->holders.count() > 1) {
-        return value;
-      }
-    } else if (shared->taken.exchange(true, std::memory_order_relaxed)) {  // it guards no data
-      misuse(errc::second_read);
-    }
-    return std::move(shared->content).value();
+  /// One more owner for a result.
+  PERCYCLE_INLINE static result share(view original) {
+    return result(original.is_packed() ? original.word() : share_box(original.boxed()));
   }
 
  private:
-  explicit result(box* made) noexcept : box_(made) {}
-  static box* at(std::uintptr_t address) noexcept { return reinterpret_cast<box*>(address); }
+  template <class... Args>
+  static result in_box(Args&&... args) {
+    return result(reinterpret_cast<std::uintptr_t>(new box(std::forward<Args>(args)...)));
+  }
 
-  box* box_ = nullptr;
+  /// Copying a small plain value is cheaper than counting its holders with locked instructions.
+  static std::uintptr_t share_box(box* shared) {
+    if constexpr (std::is_trivially_copyable_v<value_type> && copyable<value_type> &&
+                  sizeof(value_type) <= 64) {
+      if (shared->content.has_value()) return in_box(std::in_place, shared->content.value()).disown();
+    }
+    shared->holders.add();
+    return reinterpret_cast<std::uintptr_t>(shared);
+  }
+
+  [[gnu::noinline]] static void drop(box* held) noexcept {
+    if (held->holders.leave()) delete held;
+  }
 };
 
 /// Calls a user's function in the way that it asks for: with a view of the values, owning them, or without.
 template <class F, class... T>
-auto call_with_values(F& function, const result<T>&... inputs) {
+PERCYCLE_INLINE inline auto call_with_values(F& function, const result<T>&... inputs) {
   if constexpr (std::is_invocable_v<F&, const stored<T>&...>) {
-    return std::invoke(function, inputs->value()...);
+    return std::invoke(function, inputs.value()...);
   } else if constexpr (std::is_invocable_v<F&, stored<T>...>) {
     return std::invoke(function, inputs.take()...);
   } else {
