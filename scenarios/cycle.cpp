@@ -3,6 +3,7 @@
 
 #include "cycles.hpp"
 #include "percycle/completion/future.hpp"
+#include "percycle/completion/memory.hpp"
 #include "percycle/completion/source.hpp"
 
 namespace {
@@ -48,13 +49,21 @@ void std_promise(benchmark::State& state) {
   });
 }
 
+// Each run has new threads, and a thread's first use of the pool allocates its cache.
+template <auto Scenario>
+void on_new_threads(benchmark::State& state) {
+  percycle::reserve_sources<int>(2, 2);
+  percycle::reserve_blocks(2, 2);
+  Scenario(state);
+}
+
 BENCHMARK(owned<percycle::threading::concurrent>)->Name("cycle/pooled");
 BENCHMARK(shared)->Name("cycle/shared");
 BENCHMARK(owned<percycle::threading::local>)->Name("cycle/local");
 BENCHMARK(future)->Name("cycle/future");
 BENCHMARK(std_promise)->Name("cycle/std_promise");
-BENCHMARK(owned<percycle::threading::concurrent>)->Name("two_at_once/pooled")->Threads(2);
-BENCHMARK(future)->Name("two_at_once/future")->Threads(2);
+BENCHMARK(on_new_threads<owned<percycle::threading::concurrent>>)->Name("two_at_once/pooled")->Threads(2);
+BENCHMARK(on_new_threads<future>)->Name("two_at_once/future")->Threads(2);
 BENCHMARK(std_promise)->Name("two_at_once/std_promise")->Threads(2);
 
 }  // namespace

@@ -11,7 +11,12 @@ function(add_completion_test name)
   set_tests_properties(completion.${name} PROPERTIES TIMEOUT 300)
 endfunction()
 
-add_completion_test(unit SOURCES allocations.cpp source_test.cpp task_test.cpp future_test.cpp plugin_test.cpp)
+include(guide_examples.cmake)
+set(guide_test ${CMAKE_CURRENT_BINARY_DIR}/guide_test.cpp)
+extract_guide_examples(${PROJECT_SOURCE_DIR}/docs/completion.md ${guide_test})
+
+add_completion_test(unit
+  SOURCES allocations.cpp source_test.cpp task_test.cpp future_test.cpp plugin_test.cpp ${guide_test})
 find_path(ASIO_INCLUDE_DIR asio/post.hpp REQUIRED)
 target_include_directories(completion_unit SYSTEM PRIVATE ${ASIO_INCLUDE_DIR})
 

@@ -1,5 +1,7 @@
 #include <array>
 #include <chrono>
+#include <climits>
+#include <cstdint>
 #include <memory>
 #include <string>
 
@@ -157,6 +159,25 @@ TEST(Future, TakingACopyableValueLeavesItForOtherHandles) {
   EXPECT_EQ(future(kept).get().size(), 100U);
   EXPECT_EQ(kept.copy().get().size(), 100U);
   EXPECT_EQ(kept.get().size(), 100U);
+}
+
+template <class T>
+void expect_unchanged(T value) {
+  const future<T> head;
+  const future<T> first = head.copy();
+  const future<T> second = head.then([](T same) { return same; });
+  head.complete(value);
+  EXPECT_TRUE(first.get() == value && second.wait().value() == value && head.to_task().take() == value);
+}
+
+TEST(Future, ScalarsArriveUnchangedWhetherOrNotTheyFitInTheStateWord) {
+  for (int bit = 0; bit < 64; ++bit) {
+    const std::uint64_t power = std::uint64_t{1} << bit;
+    for (const std::uint64_t value : {power, power - 1, ~power, ~power + 1}) expect_unchanged(value);
+  }
+  for (const double value : {0.0, -1.5, 1e300}) expect_unchanged(value);
+  for (const int value : {0, -1, INT_MIN, INT_MAX}) expect_unchanged(value);
+  expect_unchanged(&million);
 }
 
 TEST(Future, MisuseThrows) {

@@ -136,13 +136,15 @@ TYPED_TEST(EitherSource, AStaleCompleterNeverCompletesALaterRenter) {
 
 TYPED_TEST(EitherSource, ASecondCompleterLosesWhenTheContinuationHasRentedTheSlotAgain) {
   auto first = this->make();
-  decltype(first) next;
   const auto late = first.source.share();
-  first.task.on_complete([&](outcome<int>) { EXPECT_FALSE(late.try_set_result(2)); });
+  const auto continuation = [&]() -> task<bool> {
+    co_await first.task;
+    const auto next = this->make();
+    co_return late.try_set_result(2) || next.task.ready();
+  };
+  task<bool> late_one_won = continuation();
   EXPECT_TRUE(first.source.try_set_result(1));
-  next = this->make();
-  EXPECT_FALSE(late.try_set_result(3));
-  EXPECT_FALSE(next.task.ready());
+  EXPECT_FALSE(late_one_won.take());
 }
 
 TYPED_TEST(EitherSource, ValuesErrorsCancellationsAndCallbacksAllocateNothing) {
