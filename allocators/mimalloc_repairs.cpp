@@ -1,6 +1,6 @@
-// Some builds of mimalloc, Debian 12's among them, break two rules of the language: `new` aborts where it should
-// throw, and a small block whose size is a multiple of its alignment can be misaligned. The harness loads this only
-// for a scenario that fails without it, because it adds a call to each `new`.
+// Some builds of mimalloc, Debian 12's among them, break two rules of the language: `new` aborts where it
+// should throw, and a small block whose size is a multiple of its alignment can be misaligned. The harness
+// loads this only for a scenario that fails without it, because it adds a call to each `new`.
 #include <cerrno>
 #include <cstdlib>
 #include <new>
@@ -15,7 +15,9 @@ extern "C" {
 void* mi_malloc_aligned_at(size_t size, size_t alignment, size_t offset);
 
 // An odd size keeps off the faulty shortcut.
-void* mi_malloc_aligned(size_t size, size_t alignment) { return mi_malloc_aligned_at(size | 1U, alignment, 0); }
+void* mi_malloc_aligned(size_t size, size_t alignment) {
+  return mi_malloc_aligned_at(size | 1U, alignment, 0);
+}
 void* memalign(size_t alignment, size_t size) noexcept { return mi_malloc_aligned(size, alignment); }
 void* aligned_alloc(size_t alignment, size_t size) noexcept { return mi_malloc_aligned(size, alignment); }
 
@@ -31,16 +33,22 @@ int posix_memalign(void** result, size_t alignment, size_t size) noexcept {
 
 namespace {
 
-void* aligned(size_t size, align_val_t alignment) { return mi_malloc_aligned(size, static_cast<size_t>(alignment)); }
+void* aligned(size_t size, align_val_t alignment) {
+  return mi_malloc_aligned(size, static_cast<size_t>(alignment));
+}
 
 }  // namespace
 
 using percycle::allocators::new_or_throw;
 
 // mimalloc's own delete frees these
-void* operator new(size_t n) { return new_or_throw([&] { return std::malloc(n); }); }
+void* operator new(size_t n) {
+  return new_or_throw([&] { return std::malloc(n); });
+}
 void* operator new[](size_t n) { return operator new(n); }
-void* operator new(size_t n, align_val_t a) { return new_or_throw([&] { return aligned(n, a); }); }
+void* operator new(size_t n, align_val_t a) {
+  return new_or_throw([&] { return aligned(n, a); });
+}
 void* operator new[](size_t n, align_val_t a) { return operator new(n, a); }
 void* operator new(size_t n, align_val_t a, const std::nothrow_t&) noexcept { return aligned(n, a); }
 void* operator new[](size_t n, align_val_t a, const std::nothrow_t&) noexcept { return aligned(n, a); }

@@ -12,7 +12,7 @@ add_library(percycle_core STATIC
   measure/instructions.cpp measure/progress.cpp measure/session.cpp measure/stacks.cpp measure/timing.cpp
   gate/compare.cpp gate/gate.cpp gate/paired_timing.cpp gate/placement.cpp gate/suspects.cpp gate/thresholds.cpp)
 target_include_directories(percycle_core PUBLIC . PRIVATE include)
-target_link_libraries(percycle_core PUBLIC percycle_allocators percycle_reports PRIVATE percycle_wire ${CMAKE_DL_LIBS})
+target_link_libraries(percycle_core PUBLIC percycle_allocators percycle_reports PRIVATE percycle_wire Threads::Threads ${CMAKE_DL_LIBS})
 target_compile_definitions(percycle_core
   PUBLIC PERCYCLE_VERSION="${PROJECT_VERSION}"
   PRIVATE PERCYCLE_ARCHITECTURE="${CMAKE_SYSTEM_PROCESSOR}" $<$<BOOL:${PERCYCLE_VALGRIND_INCLUDE}>:PERCYCLE_HAS_CALLGRIND>)

@@ -39,7 +39,7 @@ ExitStatus profile_command(const Options& options) {
   for (Progress progress("profiling", cells.size()); Cell & cell : cells) {
     progress.step(cell.row.key.scenario);
     cell.attempt([&] {
-      calibrate(cell, usual_slice_seconds);
+      calibrate(cell);
       cell.row.samples.clear();
       Recording recording = record_stacks(cell, options.passes.cycles.value_or(suitable_cycles(cell)));
       const std::string stem = folder / file_stem(cell.row.key, unique);

@@ -156,8 +156,8 @@ Judgement judge_against_build(const std::string& baseline, const GateSettings& s
   for (Progress progress("comparing", cells.size()); Cell & cell : cells) {
     progress.step(cell.row.key.scenario);
     Cell* old = by_key[cell.row.key];
-    if (old != nullptr) survey(*old, settings.passes, paired_slice_seconds);
-    survey(cell, passes_like(old != nullptr ? &old->row : nullptr, settings.passes), paired_slice_seconds);
+    if (old != nullptr) survey(*old, settings.passes, paired_slices);
+    survey(cell, passes_like(old != nullptr ? &old->row : nullptr, settings.passes), paired_slices);
     cell.row.samples.clear();
     if (old == nullptr) continue;
     if (counts_differ(old->row, cell.row)) {

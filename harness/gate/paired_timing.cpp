@@ -34,7 +34,7 @@ void match_pace(Cell& old, Cell& now) {
 
 std::optional<double> ratio_of_one_launch(Cell& old, Cell& now) {
   const double slice_seconds = std::max(old.pace.wall_seconds, now.pace.wall_seconds);
-  const auto pairs = static_cast<std::size_t>(std::clamp(0.012 / slice_seconds, 1.0, 30.0));
+  const auto pairs = static_cast<std::size_t>(std::clamp(0.024 / slice_seconds, 1.0, 30.0));
   const Launch launch = take_turns({{&old, pairs}, {&now, pairs}});
   old.attempt([&] { record(old, launch[0]); });
   now.attempt([&] { record(now, launch[1]); });

@@ -8,9 +8,6 @@
 
 namespace percycle::harness {
 
-/// Short enough that both sides of a pair meet the same noise.
-inline constexpr double paired_slice_seconds = 0.0001;
-
 struct PairedRules {
   double threshold;
   std::size_t comparisons;

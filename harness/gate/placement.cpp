@@ -1,6 +1,7 @@
 #include "gate/placement.hpp"
 
 #include <algorithm>
+#include <future>
 #include <set>
 #include <sstream>
 #include <utility>
@@ -14,6 +15,7 @@ namespace {
 struct ExecutedCode {
   std::map<std::string, std::uint64_t> runs_by_opcode;
   std::set<std::uint64_t> addresses;
+  double branches_per_cycle = 0;
   std::uint64_t syscalls = 0;
   std::uint64_t mishaps = 0;  // data cache misses and mispredicted branches
 };
@@ -50,6 +52,7 @@ ExecutedCode executed_by(const Cell& cell, std::uint64_t cycles) {
                            "--collect-systime=yes", "--branch-sim=yes", "--cache-sim=yes", "--I1=32768,8,64",
                            "--D1=32768,8,64", "--LL=1048576,16,64"});
   ExecutedCode code;
+  code.branches_per_cycle = reports::per_cycle(run.total("Bc") + run.total("Bi"), run.cycles);
   code.syscalls = run.total("sysCount");
   for (const char* event : {"D1mr", "D1mw", "DLmr", "DLmw", "Bcm", "Bim"}) code.mishaps += run.total(event);
   for (const auto& [file, runs] : runs_by_address(run.dumps)) {
@@ -70,12 +73,11 @@ ExecutedCode executed_by(const Cell& cell, std::uint64_t cycles) {
 }  // namespace
 
 bool only_moved(const Cell& old, const Cell& now, double old_ns, double ratio) try {
-  // Placement costs a tight loop a processor cycle or two a pass, and a large body of code a few percent.
-  const bool plausible = ratio < 1.3 || old_ns * (ratio - 1) < 1.5;
-  if (!plausible || old.row.threaded || now.row.threaded || now.target.scenario.manual_time) return false;
+  if (old.row.threaded || now.row.threaded || now.target.scenario.manual_time) return false;
   const std::uint64_t cycles = old.round_cycles(0.003, 10'000);
-  const ExecutedCode before = executed_by(old, cycles);
+  auto meanwhile = std::async(std::launch::async, executed_by, std::cref(old), cycles);
   ExecutedCode after = executed_by(now, cycles);
+  const ExecutedCode before = meanwhile.get();
 
   std::uint64_t instructions = 0;
   std::uint64_t different = 0;
@@ -87,8 +89,10 @@ bool only_moved(const Cell& old, const Cell& now, double old_ns, double ratio) t
   for (const auto& [opcode, runs] : after.runs_by_opcode) different += runs;
   const bool same_code = different <= std::min(instructions / 1000, cycles / 2);
   const bool same_mishaps = after.mishaps <= before.mishaps + before.mishaps / 50 + instructions / 2000;
+  // A jump to an awkward address costs a processor cycle or two. More than that has another cause.
+  const bool explained = old_ns * (ratio - 1) <= 0.75 * after.branches_per_cycle;
   // Callgrind cannot see what the kernel does or waits for.
-  return same_code && same_mishaps && after.syscalls == 0 && before.addresses != after.addresses;
+  return same_code && explained && same_mishaps && after.syscalls == 0 && before.addresses != after.addresses;
 } catch (const std::runtime_error&) {
   return false;
 }

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 
+#include "process/cpu_pin.hpp"
 #include "statistics/statistics.hpp"
 
 namespace percycle::harness {
@@ -15,12 +17,17 @@ using probe::Slice;
 constexpr double most_iterations = 1e9;
 // Threads need time to wake from the start barrier and to spread over the CPUs.
 constexpr double threaded_slice = 0.004;
+constexpr double warm_up_seconds = 0.002;
 constexpr double long_slice = 0.008;
 constexpr double longest_slice = 0.13;
 // A slice is as long as its set-up, up to this.
 constexpr double longest_set_up = 0.05;
 // A run this long dwarfs a cold start, and is not worth repeating for its own sake.
 constexpr double slow = 0.5;
+
+std::int64_t scaled(std::int64_t iterations, double factor) {
+  return std::llround(std::min(std::ceil(static_cast<double>(iterations) * factor), most_iterations));
+}
 
 class Calibration {
  public:
@@ -37,7 +44,7 @@ class Calibration {
   // Keeps the faster of two, so that a cold start or an interruption does not pass for the scenario's cost.
   void confirm() {
     if (slice.loop_seconds > slow) return;
-    if (Slice again = worker_.run(iterations); again.loop_seconds < slice.loop_seconds)
+    if (Slice again = worker_.run(iterations); again.wall_seconds < slice.wall_seconds)
       slice = std::move(again);
   }
 
@@ -47,7 +54,7 @@ class Calibration {
       const double wanted = std::max({seconds, set_up, slice.threaded ? threaded_slice : 0});
       if (slice.loop_seconds < 0.8 * wanted) {
         const double factor = std::min(wanted / std::max(slice.loop_seconds, 1e-9), 100.0);
-        run(scaled(factor));
+        run(scaled(iterations, factor));
         confirmed = false;
       } else if (!confirmed) {
         confirm();
@@ -59,26 +66,41 @@ class Calibration {
   }
 
   // Short slices miss what is rare, and magnify what comes first, such as caches filling after the set-up.
-  void lengthen_until_steady() {
+  void lengthen_until_steady(double cold_cost) {
     for (double tolerance = 0.05; !slice.threaded && slice.loop_seconds < longest_slice / 4;
          tolerance = 0.1) {
-      const std::int64_t longer = scaled(std::max(4.0, long_slice / std::max(slice.loop_seconds, 1e-9)));
+      const std::int64_t longer =
+          scaled(iterations, std::max(4.0, long_slice / std::max(slice.loop_seconds, 1e-9)));
       if (static_cast<double>(longer) >= most_iterations || slice.wall_seconds > slow) return;
-      Slice long_run;
-      for (int attempt = 0; attempt < 2; ++attempt) {
-        const double brief =
-            median({cost(slice), cost(worker_.run(iterations)), cost(worker_.run(iterations))});
-        long_run = worker_.run(longer);
-        if (std::abs(std::log(cost(long_run) / brief)) < tolerance) return;
-      }
+      const std::optional<Slice> long_run =
+          consistently_different(longer, tolerance, std::max(tolerance, cold_cost));
+      if (!long_run) return;
       iterations = longer;
-      slice = long_run;
+      slice = *long_run;
     }
   }
 
  private:
-  std::int64_t scaled(double factor) const {
-    return std::llround(std::min(std::ceil(static_cast<double>(iterations) * factor), most_iterations));
+  // Noise comes and goes. A real effect puts the long run on the same side of the short ones around it, every
+  // time.
+  std::optional<Slice> consistently_different(std::int64_t longer, double above, double below) {
+    const auto brief = [&] {
+      return median(
+          {cost(worker_.run(iterations)), cost(worker_.run(iterations)), cost(worker_.run(iterations))});
+    };
+    bool always_above = true;
+    bool always_below = true;
+    Slice long_run;
+    double before = brief();
+    for (int attempt = 0; attempt < 3; ++attempt) {
+      long_run = worker_.run(longer);
+      const double after = brief();
+      always_above = always_above && cost(long_run) > std::max(before, after) * (1 + above);
+      always_below = always_below && cost(long_run) < std::min(before, after) / (1 + below);
+      if (!always_above && !always_below) return std::nullopt;
+      before = after;
+    }
+    return long_run;
   }
 
   // CPU time is blind to other processes, but also to a scenario that sleeps.
@@ -91,7 +113,7 @@ class Calibration {
   Worker& worker_;
 };
 
-void find_pace(Cell& cell, double seconds) {
+void find_pace(Cell& cell, SliceRules rules) {
   const Clock::time_point start = Clock::now();
   const std::unique_ptr<Worker> worker = cell.launch();
   const Seconds launch = Clock::now() - start;
@@ -99,12 +121,18 @@ void find_pace(Cell& cell, double seconds) {
   Calibration calibration(cell, *worker);
   const std::int64_t fixed = cell.target.scenario.fixed_iterations;
   calibration.run(std::max<std::int64_t>(fixed, 1));
+  // As when it is timed: a worker that wakes on another CPU finds its caches cold.
+  std::optional<CpuPin> pin;
+  if (!calibration.slice.threaded) pin.emplace().add(worker->id());
   calibration.confirm();
   cell.ns_per_cycle(calibration.slice);  // refuses a scenario without a time now
   const std::int64_t batch = fixed > 0 ? 1 : calibration.slice.iterations / cell.target.scenario.threads;
   if (fixed == 0) {
-    calibration.grow_to(seconds);
-    calibration.lengthen_until_steady();
+    calibration.grow_to(rules.seconds);
+    calibration.lengthen_until_steady(rules.cold_cost);
+    // Its caches are warm by now, and the slice may have become too short.
+    calibration.confirm();
+    calibration.grow_to(rules.seconds);
   }
   const Slice& slice = calibration.slice;
   cell.adopt(slice);
@@ -115,25 +143,27 @@ void find_pace(Cell& cell, double seconds) {
 
 }  // namespace
 
-void calibrate(Cell& cell, double seconds) try {
-  find_pace(cell, seconds);
+void calibrate(Cell& cell, SliceRules rules) try {
+  find_pace(cell, rules);
 } catch (const ScenarioEnded& ending) {
   Allocator& allocator = cell.target.allocator;
   const bool hung = std::string_view(ending.what()).starts_with(timed_out);
   if (allocator.backend->repairs.empty() || ending.status != reports::Status::failed || hung) throw;
   allocator.repaired = true;
-  find_pace(cell, seconds);
-  cell.row.warnings.push_back(fmt::format(
-      "fails on this {} as it is, which misaligns some blocks and aborts where new should throw; measured with both "
-      "mended, which adds a call to each new", allocator.backend->name));
+  find_pace(cell, rules);
+  cell.row.warnings.push_back(
+      fmt::format("fails on this {} as it is, which misaligns some blocks and aborts where new should throw; "
+                  "measured with both "
+                  "mended, which adds a call to each new",
+                  allocator.backend->name));
 }
 
 void warm_up(const Cell& cell, Worker& worker) {
   const probe::Scenario& scenario = cell.target.scenario;
   const Pace& pace = cell.pace;
   if (pace.loop_seconds < slow) {
-    const bool shorten = scenario.fixed_iterations == 0 && pace.loop_seconds > long_slice / 2;
-    worker.run(shorten ? pace.iterations / 4 + 1 : pace.iterations);
+    const double share = std::max(warm_up_seconds / std::max(pace.loop_seconds, 1e-9), 0.25);
+    worker.run(scenario.fixed_iterations > 0 ? pace.iterations : scaled(pace.iterations, share));
   }
   for (double spent = 0; spent < scenario.warm_up_seconds;) spent += worker.run(pace.iterations).wall_seconds;
 }

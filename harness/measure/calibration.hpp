@@ -4,9 +4,20 @@
 
 namespace percycle::harness {
 
-/// Finds the shortest slice, of `seconds` or more, that gives the same time per cycle as a longer one. Leaves
-/// the cell with its pace, its declarations and a first sample.
-void calibrate(Cell& cell, double seconds);
+struct SliceRules {
+  double seconds;    // the least
+  double cold_cost;  // by how much a slice may be slower per cycle than a longer one
+};
+
+/// For a time that stands by itself.
+inline constexpr SliceRules accurate_slices{0.001, 0.05};
+/// For a ratio: so short that both sides meet the same noise. A cold start that both pay only dilutes it a
+/// little.
+inline constexpr SliceRules paired_slices{0.0001, 0.3};
+
+/// Finds the shortest slice that gives the same time per cycle as a longer one. Leaves the cell with its
+/// pace, its declarations and a first sample.
+void calibrate(Cell& cell, SliceRules rules = accurate_slices);
 
 /// Readies a new worker for timed slices.
 void warm_up(const Cell& cell, Worker& worker);

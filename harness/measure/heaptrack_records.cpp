@@ -95,10 +95,11 @@ class Records {
                                                  starts_with_any(address.module, {"libstdc++", "libgcc"}));
     for (std::size_t i = 2; i + 2 < numbers.size(); i += 3) {
       const std::string& function = strings_.at(numbers[i]);
-      const std::string file = fs::path(strings_.at(numbers[i + 1])).lexically_normal();
+      std::string file = fs::path(strings_.at(numbers[i + 1])).lexically_normal();
       const bool system_code = file.starts_with("/usr/") && file.find("/include/") != std::string::npos;
       const bool users =
           !system_module && !system_code && !starts_with_any(function, {"std::", "__gnu_cxx::"});
+      if (users && file.starts_with(here_)) file.erase(0, here_.size());
       address.frames.push_back({function.empty() ? "(no symbol)" : function,
                                 file.empty() ? address.module : file, numbers[i + 2], users});
     }
@@ -122,6 +123,7 @@ class Records {
   }
 
   fs::path binary_;
+  std::string here_ = fs::current_path().string() + '/';
   std::vector<std::string> strings_{1};
   std::vector<Address> addresses_{1};
   std::vector<Trace> traces_{1};

@@ -1,6 +1,5 @@
 #include "measure/session.hpp"
 
-#include "measure/calibration.hpp"
 #include "measure/counting.hpp"
 #include "measure/instructions.hpp"
 #include "measure/progress.hpp"
@@ -40,9 +39,9 @@ std::vector<Cell> cells_of(const Catalog& catalog, Seconds timeout) {
   return cells;
 }
 
-void survey(Cell& cell, const Passes& passes, double slice_seconds) {
+void survey(Cell& cell, const Passes& passes, SliceRules slices) {
   cell.attempt([&] {
-    calibrate(cell, slice_seconds);
+    calibrate(cell, slices);
     count(cell, passes.cycles.value_or(suitable_cycles(cell)));
     if (passes.instructions) count_instructions(cell, passes.instruction_cycles);
   });

@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "measure/cell.hpp"
+#include "measure/calibration.hpp"
 
 namespace percycle::harness {
 
@@ -16,13 +16,10 @@ struct Passes {
   std::optional<std::uint64_t> instruction_cycles = {};
 };
 
-/// The slice that timing starts from, unless a gate wants a shorter one.
-inline constexpr double usual_slice_seconds = 0.001;
-
 std::vector<Cell> cells_of(const Catalog& catalog, Seconds timeout);
 
 /// Calibrates the cell and takes its counts.
-void survey(Cell& cell, const Passes& passes, double slice_seconds = usual_slice_seconds);
+void survey(Cell& cell, const Passes& passes, SliceRules slices = accurate_slices);
 
 /// Surveys and times every cell. After Ctrl-C, returns the rows that have their counts and a first time.
 reports::Results measure(const Catalog& catalog, Seconds timeout, const Passes& passes);

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <atomic>
 #include <csignal>
 #include <cstring>
 #include <sstream>
@@ -18,7 +19,7 @@
 namespace percycle::harness {
 namespace {
 
-volatile std::sig_atomic_t interrupted = 0;
+std::atomic<bool> interrupted = false;
 
 std::vector<char*> pointers_to(const std::vector<std::string>& strings) {
   std::vector<char*> pointers;
@@ -39,7 +40,7 @@ std::vector<std::string> environment_with(const std::map<std::string, std::strin
 
 void catch_interrupts() {
   struct sigaction action{};
-  action.sa_handler = [](int) { interrupted = 1; };
+  action.sa_handler = [](int) { interrupted = true; };
   action.sa_flags = SA_RESTART;
   for (const int signal : {SIGINT, SIGTERM, SIGHUP}) sigaction(signal, &action, nullptr);
   // If our own parent ignored it, children would vanish before we learn how they ended.
@@ -84,7 +85,7 @@ Child::Child(const Command& command, int socket_descriptor) {
 }
 
 Child::~Child() {
-  finish(Seconds(interrupted != 0 ? 0 : 1));
+  finish(Seconds(interrupted ? 0 : 1));
   close(socket_);
   if (errors_ >= 0) close(errors_);
 }
@@ -96,13 +97,14 @@ void Child::allow(Seconds time) {
 
 std::size_t Child::read(void* buffer, std::size_t size) {
   for (;;) {
-    if (interrupted != 0) throw Interrupted();
+    if (interrupted) throw Interrupted();
     if (wait_for_input(100)) return std::max<ssize_t>(recv(socket_, buffer, size, 0), 0);
     // A process that it started may still hold the socket open.
     if (has_ended() && !wait_for_input(0)) return 0;
     if (Clock::now() - since_ > allowed_) {
       finish(Seconds(0));
-      throw ChildError(fmt::format("{}: no answer within {:g} s (see --timeout)", timed_out, allowed_.count()));
+      throw ChildError(
+          fmt::format("{}: no answer within {:g} s (see --timeout)", timed_out, allowed_.count()));
     }
   }
 }

@@ -9,21 +9,6 @@
 namespace percycle::reports {
 namespace {
 
-// Template arguments and parameters can fill a screen, and the file and line say which function it is.
-std::string short_name(const std::string& function) {
-  constexpr std::size_t readable = 60;
-  if (function.size() <= readable) return function;
-  std::string name;
-  int depth = 0;
-  for (const char c : function) {
-    const bool opens = (c == '<' || c == '(') && !name.ends_with("operator");
-    if ((c == '>' || c == ')') && depth > 0) --depth;
-    if (depth == 0) name += c;
-    if (opens) ++depth;
-  }
-  return depth == 0 ? name : function;
-}
-
 std::string place_of(const Frame& frame) {
   return frame.line == 0 ? frame.file : fmt::format("{}:{}", frame.file, frame.line);
 }
@@ -37,8 +22,11 @@ struct Site {
 Site site_of(const Stack& stack) {
   if (stack.frames.empty()) return {{"(unknown)"}, ""};
   const auto own = std::ranges::find_if(stack.frames, &Frame::users);
-  if (own == stack.frames.end() || own == stack.frames.begin()) return {stack.frames.front(), ""};
-  return {*own, short_name(std::prev(own)->function)};
+  if (own == stack.frames.end()) return {stack.frames.front(), ""};
+  Site site{*own, own == stack.frames.begin() ? "" : short_name(std::prev(own)->function)};
+  // A lambda has no name of its own.
+  if (own->function == "operator()") site.own.function += " in " + short_name(stack.frames.back().function);
+  return site;
 }
 
 }  // namespace
@@ -47,8 +35,9 @@ std::string stack_listing(const Profile& profile, std::size_t most) {
   std::string text;
   for (std::size_t i = 0; i < std::min(most, profile.stacks.size()); ++i) {
     const Stack& stack = profile.stacks[i];
-    text += fmt::format("{} B in {} allocations per cycle\n", amount(per_cycle(stack.bytes, profile.cycles)),
-                        amount(per_cycle(stack.allocations, profile.cycles)));
+    text += fmt::format("{} B in {} allocation{} per cycle\n", amount(per_cycle(stack.bytes, profile.cycles)),
+                        amount(per_cycle(stack.allocations, profile.cycles)),
+                        stack.allocations == profile.cycles ? "" : "s");
     const bool has_own = std::ranges::any_of(stack.frames, &Frame::users);
     for (const Frame& frame : stack.frames) {
       if (has_own && !frame.users) continue;
@@ -93,10 +82,10 @@ Section profile_section(const RowKey& key, const Profile& profile) {
                                        {site.through, Tone::faint}});
   }
   section.table.drop_empty_columns();
-  section.notes.push_back({fmt::format(
-      "Total: {} B in {} over {}, or {} B in {} per cycle.", grouped(total.bytes),
-      counted(total.allocations, "allocation"), counted(profile.cycles, "cycle"),
-      amount(per_cycle(total.bytes, profile.cycles)), amount(per_cycle(total.allocations, profile.cycles)))});
+  section.notes.push_back(
+      {fmt::format("Total: {} B in {} over {}, or {} B per cycle.", grouped(total.bytes),
+                   counted(total.allocations, "allocation"), counted(profile.cycles, "cycle"),
+                   amount(per_cycle(total.bytes, profile.cycles)))});
   section.flame_graph = profile;
   return section;
 }

@@ -58,6 +58,12 @@ Cell instruction_cell(const Row& row, std::uint64_t Instructions::* total) {
   return {amount(rate < 0.01 ? rate : std::round(rate * step) / step)};
 }
 
+Cell ratio_cell(const Row& row, std::optional<double> ratio) {
+  if (!ratio || ratio == 0) return {};
+  if (row.baseline && ratio == 1) return {"baseline", Tone::faint};
+  return {ratio < 1 ? significant(1 / *ratio) + "x faster" : significant(*ratio) + "x slower"};
+}
+
 std::string annotations(const Row& row) {
   std::vector<std::string> parts;
   if (!row.label.empty()) parts.push_back(row.label);
@@ -88,7 +94,6 @@ Plot spread_of(const Row& row) {
 }
 
 Table::Line line_of(const Row& row, const Ratios& ratios, double longest, bool name_build) {
-  const std::optional<double> ratio = ratios(row);
   const bool has_interval = row.time && row.time->low && row.time->value >= 0.01;
   return {
       {row.key.scenario},
@@ -98,9 +103,7 @@ Table::Line line_of(const Row& row, const Ratios& ratios, double longest, bool n
       {has_interval ? fmt::format("{} – {}", nanoseconds(*row.time->low), nanoseconds(*row.time->high)) : "",
        Tone::faint},
       {.plot = bar_of(row, longest)},
-      !ratio                       ? Cell{}
-      : row.baseline && ratio == 1 ? Cell{"baseline", Tone::faint}
-                                   : Cell{significant(*ratio) + "x"},
+      ratio_cell(row, ratios(row)),
       count_cell(row, &Counts::bytes),
       count_cell(row, &Counts::allocations),
       instruction_cell(row, &Instructions::executed),

@@ -52,6 +52,20 @@ std::string counted(std::uint64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", grouped(count), noun, count == 1 ? "" : noun.ends_with("ch") ? "es" : "s");
 }
 
+std::string short_name(const std::string& function) {
+  constexpr std::size_t readable = 60;
+  if (function.size() <= readable) return function;
+  std::string name;
+  int depth = 0;
+  for (const char c : function) {
+    const bool opens = (c == '<' || c == '(') && !name.ends_with("operator");
+    if ((c == '>' || c == ')') && depth > 0) --depth;
+    if (depth == 0) name += c;
+    if (opens) ++depth;
+  }
+  return depth == 0 ? name : function;
+}
+
 std::string printable(std::string_view text) {
   std::string shown;
   for (std::size_t i = 0; i < text.size(); ++i) {

@@ -76,7 +76,8 @@ std::string to_flame_graph(const Profile& profile) {
         R"(<rect width="100%" height="100%" fill="{}" stroke="#fff8"/><text x="4" y="14" fill="#1a1a1a">{}</text></svg>)",
         100 * box.start / total, (levels - 1 - box.level) * level_height, 100 * box.bytes / total,
         level_height, amount(box.bytes / static_cast<double>(profile.cycles)), markup_escaped(frame.function),
-        markup_escaped(frame.file), frame.users ? "#f5a25d" : "#c3ccd8", markup_escaped(frame.function));
+        markup_escaped(frame.file), frame.users ? "#f5a25d" : "#c3ccd8",
+        markup_escaped(short_name(frame.function)));
   }
   return out + "</svg>\n";
 }

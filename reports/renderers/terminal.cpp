@@ -12,7 +12,7 @@ namespace {
 // fmt knows which letters are wide, and tells by how much it pads.
 std::size_t display_width(const std::string& text) {
   const std::size_t room = 2 * text.size() + 1;
-  return room - (fmt::formatted_size("{:<{}}", text, room) - text.size());
+  return room - (fmt::format("{:<{}}", text, room).size() - text.size());
 }
 
 class Terminal {

@@ -58,12 +58,17 @@ std::string replaced(std::string text, const std::string& from, const std::strin
 TEST(OurFormat, Version1OpensWhole) { EXPECT_EQ(to_json(parse_results(version_1, "")), version_1); }
 
 TEST(OurFormat, DamageIsNamedWithItsPlace) {
-  EXPECT_EQ(error_of(replaced(version_1, "\"cycles\":10", "\"cycles\":-1")), "file.json: rows[0]: counts: cycles: not a count");
-  EXPECT_EQ(error_of(replaced(version_1, "\"cycles\":10", "\"cycles\":0")), "file.json: rows[0]: cycles is 0");
-  EXPECT_EQ(error_of(replaced(version_1, "\"allocations\":3,", "")), "file.json: rows[0]: counts: \"allocations\" is missing");
-  EXPECT_TRUE(error_of(replaced(version_1, ": 1,", ": 2,")).starts_with("file.json: it has format version 2"));
+  EXPECT_EQ(error_of(replaced(version_1, "\"cycles\":10", "\"cycles\":-1")),
+            "file.json: rows[0]: counts: cycles: not a count");
+  EXPECT_EQ(error_of(replaced(version_1, "\"cycles\":10", "\"cycles\":0")),
+            "file.json: rows[0]: cycles is 0");
+  EXPECT_EQ(error_of(replaced(version_1, "\"allocations\":3,", "")),
+            "file.json: rows[0]: counts: \"allocations\" is missing");
+  EXPECT_TRUE(
+      error_of(replaced(version_1, ": 1,", ": 2,")).starts_with("file.json: it has format version 2"));
   EXPECT_TRUE(error_of(version_1.substr(0, 60)).starts_with("file.json: parse error at line 4, column"));
-  EXPECT_EQ(error_of(std::string(100'000, '[')), "file.json: line 1: nested deeper than the limit of 64 levels");
+  EXPECT_EQ(error_of(std::string(100'000, '[')),
+            "file.json: line 1: nested deeper than the limit of 64 levels");
 }
 
 TEST(GoogleFormat, OnlyIterationsAreSamples) {
@@ -76,7 +81,8 @@ TEST(GoogleFormat, OnlyIterationsAreSamples) {
   EXPECT_EQ(results.rows[1].time->value, 4e6);
   EXPECT_EQ(results.rows[2].status, Status::failed);
   EXPECT_TRUE(results.rows[2].samples.empty());
-  EXPECT_EQ(std::pair(results.fits.at(0).coefficient_ns, *results.fits[0].relative_rms), std::pair(2000.0, 0.5));
+  EXPECT_EQ(std::pair(results.fits.at(0).coefficient_ns, *results.fits[0].relative_rms),
+            std::pair(2000.0, 0.5));
 }
 
 TEST(GoogleFormat, ABomAndCrLfChangeNothing) {

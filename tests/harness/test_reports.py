@@ -63,7 +63,7 @@ class Formats(Case):
         self.assertAlmostEqual(float(table["BM_square/20/manual_time"]["ns_per_cycle"]), 1200, places=3)
         self.assertEqual(table["BM_sized/1/min_time:0.020/repeats:11"]["counter:undefined"], "nan")
         self.assertEqual({row["bytes"] for row in table.values()}, {""})
-        self.assertIn("3.00 ns × N^2", harness("report", file).stdout)
+        self.assertIn("BM_square/manual_time: complexity", harness("report", file).stdout)
 
     def test_the_gate_reads_google_benchmarks_files(self):
         def write(name, **fields):

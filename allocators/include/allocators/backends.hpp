@@ -8,15 +8,16 @@ namespace percycle::allocators {
 
 struct Backend {
   std::string_view name;
-  std::string_view file_prefix;  // of the library that must then provide malloc
-  std::string_view sonames;      // to look for, separated by spaces; none for the C library's own
-  std::string_view package;      // on Debian and Ubuntu
+  std::string_view file_prefix;   // of the library that must then provide malloc
+  std::string_view sonames;       // to look for, separated by spaces; none for the C library's own
+  std::string_view package;       // on Debian and Ubuntu
   std::string_view repairs = {};  // a library of ours that mends its known faults
 };
 
 inline constexpr std::array<Backend, 4> backends{{
     {"glibc", "libc.so", "", "libc6"},
-    {"mimalloc", "libmimalloc", "libmimalloc.so.3 libmimalloc.so.2 libmimalloc.so", "libmimalloc-dev", "libpercycle_mimalloc_repairs.so"},
+    {"mimalloc", "libmimalloc", "libmimalloc.so.3 libmimalloc.so.2 libmimalloc.so", "libmimalloc-dev",
+     "libpercycle_mimalloc_repairs.so"},
     {"jemalloc", "libjemalloc", "libjemalloc.so.2", "libjemalloc2"},
     {"tcmalloc", "libtcmalloc", "libtcmalloc_minimal.so.4 libtcmalloc.so.4", "libtcmalloc-minimal4"},
 }};

@@ -21,6 +21,9 @@ std::string percent_change(double ratio);
 /// "1 row", "2 rows"
 std::string counted(std::uint64_t count, std::string_view noun);
 
+/// A long function name without its template arguments and parameters, which can fill a screen.
+std::string short_name(const std::string& function);
+
 /// Control characters become visible, so that text stays on its line and cannot steer a terminal.
 std::string printable(std::string_view text);
 /// Printable, and safe inside an XML or HTML element or attribute.

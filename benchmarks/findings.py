@@ -1,0 +1,65 @@
+#!/usr/bin/env python3
+"""Measures and rewrites docs/findings.md."""
+
+import json
+
+from common import ROOT, SCRATCH, markdown, measure
+
+CONFIGS = ["debug", "release", "lto"]
+LOCKS = ["sync/atomic_increment", "sync/atomic_increment_x2", "sync/mutex"]
+PROMISES = ["cycle/pooled", "cycle/local", "cycle/std_promise"]
+ENDINGS = ["cycle/pooled", "cancel/pooled", "error_code/pooled", "exception/pooled", "cancel_throw/pooled",
+           "exception_throw/pooled", "cycle/std_promise", "cancel_throw/std_promise", "exception_throw/std_promise"]
+
+
+def number(value: float) -> str:
+    return f"{value:,.0f}" if value >= 100 else f"{round(value, 2):.3g}"
+
+
+def main() -> None:
+    chosen = [f"--scenario={name}" for name in sorted({*LOCKS, *PROMISES, *ENDINGS})]
+    _, rows = measure(*chosen, "--config=" + ",".join(CONFIGS), "--instructions", f"--out={SCRATCH}/findings")
+    results = json.loads((SCRATCH / "findings/results.json").read_text())
+    cells = {(row["scenario"], row["config"]): row for row in rows}
+
+    def figure(scenario: str, column: str = "ns", config: str = "release") -> float:
+        return float(cells[scenario, config][f"{column}_per_cycle"])
+
+    def ratio(slower: str, faster: str) -> str:
+        return number(figure(slower) / figure(faster))
+
+    def release_table(scenarios: list[str]) -> str:
+        columns = ["ns", "bytes", "allocations", "instructions", "locked", "syscalls"]
+        return markdown(["per cycle, in `release`", *columns],
+                        ([f"`{name}`", *(number(figure(name, column)) for column in columns)] for name in scenarios))
+
+    endings = markdown(["per cycle", *CONFIGS], (
+        [f"`{name}`", *(f"{number(figure(name, 'ns', config))} ns, {number(figure(name, 'bytes', config))} B" for config in CONFIGS)]
+        for name in ENDINGS))
+    machine = results["machines"][0]
+    (ROOT / "docs/findings.md").write_text(f"""# Findings
+
+`benchmarks/findings.py` measures and writes this page. The figures are from one run on glibc's allocator, with
+{results["toolchains"][0]["compiler"]} on {machine["system"]}, on {machine["cpus"]} CPUs of an {machine["cpu"]}.
+
+## Two atomic increments, or an empty lock?
+
+Locking and unlocking an uncontended `std::mutex` takes {ratio("sync/mutex", "sync/atomic_increment_x2")} times as long as two atomic increments.
+
+{release_table(LOCKS)}
+## The pooled source, or `std::promise`?
+
+To create, complete and read, `std::promise` takes {ratio("cycle/std_promise", "cycle/pooled")} times as long as the pooled source, which takes
+{ratio("cycle/pooled", "sync/atomic_increment")} times as long as one atomic increment.
+
+{release_table(PROMISES)}
+## What do success, cancellation and an exception cost?
+
+Read as a value, a cancellation takes {ratio("cancel/pooled", "cycle/pooled")} times as long as a success, and an exception {ratio("exception/pooled", "cycle/pooled")} times. Read by throw and
+catch, they take {ratio("cancel_throw/pooled", "cycle/pooled")} and {ratio("exception_throw/pooled", "cycle/pooled")} times as long.
+
+{endings}""")
+
+
+if __name__ == "__main__":
+    main()
