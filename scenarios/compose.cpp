@@ -12,12 +12,17 @@ namespace {
 using percycle::future;
 using scenarios::escape;
 
+// Written as `head.then(f).then(f)...`, each handle is given up to the next step. Keeping it costs more, and
+// so does a value that does not fit in the future's state word.
+template <class Value, bool KeepHandles>
 void chain(benchmark::State& state) {
   scenarios::measure_zero_bytes(state, [](int n) {
-    const auto add_one = [](int value) { return value + 1; };
-    future<int> head;
-    future<int> tail = head.then(add_one);
-    for (int step = 1; step < 10; ++step) tail = std::move(tail).then(add_one);
+    const auto add_one = [](Value value) { return value + 1; };
+    future<Value> head;
+    future<Value> tail = head.then(add_one);
+    for (int step = 1; step < 10; ++step) {
+      tail = KeepHandles ? tail.then(add_one) : std::move(tail).then(add_one);
+    }
     escape(head, tail);
     head.complete(n);
     return tail.get() == n + 10;
@@ -59,7 +64,9 @@ void any(benchmark::State& state) {
   });
 }
 
-BENCHMARK(chain)->Name("chain10/future");
+BENCHMARK(chain<int, false>)->Name("chain10/future");
+BENCHMARK(chain<int, true>)->Name("chain10/future_kept_handles");
+BENCHMARK(chain<double, false>)->Name("chain10/future_of_double");
 BENCHMARK(all<16>)->Name("all16/future");
 BENCHMARK(all_std_promise)->Name("all16/std_promise");
 BENCHMARK(any<16>)->Name("any16/future");

@@ -13,9 +13,9 @@ import java.util.function.IntPredicate;
  * compiled with another's type profile.
  */
 public final class JdkPeer {
-  private static final long WARM_UP_NANOS = 1_500_000_000L;
+  private static final long WARM_UP_NANOS = 1_000_000_000L;
   private static final long REPETITION_NANOS = 20_000_000L;
-  private static final int REPETITIONS = 25;
+  private static final int REPETITIONS = 21;
 
   private static final Map<String, IntPredicate> CYCLES = new TreeMap<>(Map.of(
       "cycle", JdkPeer::cycle,

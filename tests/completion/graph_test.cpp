@@ -94,7 +94,7 @@ class random_graph {
     const int a = pick_held();
     const int b = pick_held();
     const future<int> x = nodes_[a].real;
-    const future<int> y = nodes_[b].real;
+    future<int> y = nodes_[b].real;
     const placement where = pick(3) == 0 ? placement(loop_) : placement();
     const auto mix = [](int left, int right) { return (left * 31 + right) % 1000; };
     const auto both = [=, this] {

@@ -268,8 +268,8 @@ int depth_by_blocking(thread_pool& pool, int depth) {
 }
 
 TEST(ThreadPool, FinishesWhenEveryWorkerBlocksOnWorkQueuedBehindIt) {
-  EXPECT_EQ(depth_by_blocking(common_pool(), 2 * static_cast<int>(std::thread::hardware_concurrency())),
-            2 * std::thread::hardware_concurrency());
+  const int twice_the_workers = 2 * static_cast<int>(std::thread::hardware_concurrency());
+  EXPECT_EQ(depth_by_blocking(common_pool(), twice_the_workers), twice_the_workers);
   std::jthread([] {
     cpu_set_t one_cpu{};
     CPU_SET(sched_getcpu(), &one_cpu);

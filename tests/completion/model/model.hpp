@@ -26,7 +26,7 @@ class datum {
 
 /// One race. `thread(index)` runs on each thread, and `after()` once they have all finished.
 template <class Test, int Threads>
-struct race : rl::test_suite<Test, Threads> {
+struct race : rl::test_suite<Test, Threads> {  // NOLINT(bugprone-crtp-constructor-accessibility)
   slot_pool slots;
 };
 

@@ -7,7 +7,7 @@
 namespace model {
 
 template <class Test, int Threads>
-struct source_race : race<Test, Threads> {
+struct source_race : race<Test, Threads> {  // NOLINT(bugprone-crtp-constructor-accessibility)
   /// The continuation reads what its own thread wrote just before, and what the completer wrote.
   void attach() {
     pair.task.on_complete([this, one = datum(1)](percycle::outcome<datum>&& result) {

@@ -137,7 +137,8 @@ class stage {
   }
 
   stored<T> get_now(stored<T> if_pending) const {
-    return ready() ? awaited().value() : std::move(if_pending);
+    if (ready()) return awaited().value();
+    return if_pending;
   }
 
   task<T> to_task() const {

@@ -65,8 +65,8 @@ class thread_pool final : detail::blocking_observer {
   void call_worker_for_backlog() noexcept {
     try {
       if (first_ != nullptr) call_worker();
-    } catch (
-        ...) {  // NOLINT(bugprone-empty-catch): with no thread to be had, the jobs wait for one to be free
+    } catch (...) {  // NOLINT(bugprone-empty-catch)
+      // With no thread to be had, the jobs wait for one to be free.
     }
   }
 

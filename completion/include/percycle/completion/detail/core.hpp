@@ -178,13 +178,15 @@ struct embedded_core : core<T, Mode> {
 /// The base of a pooled node that completes one task.
 template <class Node, class T>
 struct task_node : embedded_core<T> {
-  task_node() noexcept : embedded_core<T>([](embedded_core<T>* self) { delete static_cast<Node*>(self); }) {}
-
   template <class... Args>
   [[nodiscard]] job* finish(job* rest, Args&&... args) noexcept {
     this->write(std::forward<Args>(args)...);
     return this->publish(rest);
   }
+
+ private:
+  friend Node;
+  task_node() noexcept : embedded_core<T>([](embedded_core<T>* self) { delete static_cast<Node*>(self); }) {}
 };
 
 }  // namespace detail

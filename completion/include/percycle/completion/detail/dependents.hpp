@@ -79,6 +79,7 @@ class link final : public future_state<U>, public dependent<T> {
 
   job* wait_for(future_state<U>* inner, job* rest) noexcept {
     let_go();
+    // NOLINTNEXTLINE(bugprone-unhandled-exception-at-new): a failure would need memory too
     return inner->attach_and_release(*new relay<U>(this), rest);
   }
 

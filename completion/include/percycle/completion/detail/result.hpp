@@ -23,7 +23,7 @@ inline constexpr bool copyable<T> = std::is_copy_constructible_v<T> && copyable<
 template <class... T>
 inline constexpr bool copyable<std::tuple<T...>> = (copyable<T> && ...);
 template <class A, class B>
-inline constexpr bool copyable<std::pair<A, B>> = copyable<A> && copyable<B>;
+inline constexpr bool copyable<std::pair<A, B>> = copyable<std::tuple<A, B>>;
 
 template <class T>
 class result;
@@ -37,7 +37,8 @@ class result_view {
   friend result<T>;
 
   using value_type = stored<T>;
-  static constexpr bool packable = (std::is_scalar_v<T> || std::is_void_v<T>) && sizeof(value_type) <= 8;
+  static constexpr bool packable =
+      (std::is_scalar_v<T> || std::is_void_v<T>) && sizeof(value_type) <= sizeof(std::intptr_t);
   static constexpr std::uintptr_t packed = 4;
 
   struct box : pooled {
@@ -161,6 +162,7 @@ class result : public result_view<T> {
 
   /// One more owner for a result.
   PERCYCLE_INLINE static result share(view original) {
+    if (!original) __builtin_unreachable();  // or g++ warns of a write through null
     return result(original.is_packed() ? original.word() : share_box(original.boxed()));
   }
 
