@@ -3,7 +3,7 @@ project(percycle VERSION 0.1.0 LANGUAGES CXX
   DESCRIPTION "What one cycle of a hot path costs, in nanoseconds and exact bytes")
 
 option(PERCYCLE_HARNESS "Build the harness; percycle::completion needs none of its dependencies" ON)
-option(PERCYCLE_SCENARIOS "Build the built-in scenarios" ON)
+option(PERCYCLE_SCENARIOS "Build the built-in scenarios" ${PERCYCLE_HARNESS})
 option(PERCYCLE_TESTS "Build the tests" OFF)
 option(PERCYCLE_WERROR "Treat warnings as errors" OFF)
 

@@ -4,7 +4,7 @@ find_path(PERCYCLE_VALGRIND_INCLUDE valgrind/callgrind.h)
 add_library(percycle_wire STATIC wire.cpp)
 target_link_libraries(percycle_wire PUBLIC percycle_allocators PRIVATE nlohmann_json::nlohmann_json)
 
-add_library(percycle_agent MODULE agent.cpp)
+add_library(percycle_agent MODULE agent.cpp threads.cpp)
 target_include_directories(percycle_agent PRIVATE ../include)
 target_link_libraries(percycle_agent PRIVATE percycle_wire Threads::Threads ${CMAKE_DL_LIBS})
 target_link_options(percycle_agent PRIVATE LINKER:--exclude-libs,ALL)

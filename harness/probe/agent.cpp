@@ -2,7 +2,6 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <link.h>
-#include <pthread.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
@@ -11,11 +10,11 @@
 #include <csignal>
 #include <cstdlib>
 #include <string_view>
-#include <thread>
 
 #include "callgrind_window.hpp"
 #include "percycle/declarations.hpp"
 #include "seam.hpp"
+#include "threads.hpp"
 #include "wire.hpp"
 
 // NOLINTNEXTLINE(bugprone-reserved-identifier): the loader's own
@@ -26,8 +25,6 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 using allocators::Role;
-
-std::atomic<int> threads_started = 0;
 
 double seconds_since(Clock::time_point start) {
   return std::chrono::duration<double>(Clock::now() - start).count();
@@ -52,9 +49,7 @@ class WorkerAgent final : public Agent {
     unsetenv("LD_PRELOAD");
     unsetenv(parent_variable);
     fcntl(channel_descriptor, F_SETFD, FD_CLOEXEC);
-    // Until a process has had a second thread, mutexes and shared_ptr skip their locked instructions.
-    std::thread([] {}).join();
-    --threads_started;
+    threads::leave_single_threaded_mode();
 
     const Read read = [](void* buffer, std::size_t size) {
       return std::max<ssize_t>(TEMP_FAILURE_RETRY(::read(channel_descriptor, buffer, size)), 0);
@@ -80,6 +75,8 @@ class WorkerAgent final : public Agent {
         return;
       case LoopEvent::started:
         ++loops_started_;
+        // Starting a thread inside the loop is the scenario's own cost.
+        threads::spread_new_ones(false);
         if (thread_index == 0) loop_start_ = Clock::now();
         set_role(Role::running);
         return callgrind_.enter();
@@ -156,12 +153,13 @@ class WorkerAgent final : public Agent {
   void run(std::int64_t iterations, Suite& suite) {
     loops_started_ = loops_finished_ = 0;
     if (counter_ != nullptr) counter_->take_totals();
+    threads::spread_new_ones(true);
     const Clock::time_point start = Clock::now();
     suite.run(iterations);
     reply_.slice.wall_seconds = seconds_since(start);
     set_role(Role::waiting);
     if (counter_ != nullptr) reply_.slice.totals = counter_->take_totals();
-    reply_.slice.threaded = threads_started > 0;
+    reply_.slice.threaded = threads::any_started();
 
     if (reply_.status != Reply::Status::ok) return;
     if (loops_started_ == 0) return fail("no benchmark loop was seen");
@@ -202,17 +200,6 @@ bool started_by_harness() {
 
 extern "C" [[gnu::visibility("default")]] Agent* percycle_agent_1() {
   return started_by_harness() ? new WorkerAgent : nullptr;
-}
-
-// The harness pins a scenario to one CPU only if it has no threads.
-extern "C" [[gnu::visibility("default")]] int pthread_create(pthread_t* thread,
-                                                             const pthread_attr_t* attributes,
-                                                             void* (*function)(void*),
-                                                             void* argument) noexcept {
-  static auto* const original =
-      reinterpret_cast<decltype(&pthread_create)>(dlsym(RTLD_NEXT, "pthread_create"));
-  ++threads_started;
-  return original(thread, attributes, function, argument);
 }
 
 }  // namespace percycle::probe

@@ -45,6 +45,7 @@ EXPOSE(use_manual_time);
 EXPOSE(complexity);
 EXPOSE(complexity_lambda);
 
+// NOLINTBEGIN(bugprone-macro-parentheses)
 // A hook under the library's mangled name, and the function that it replaces.
 #ifdef PERCYCLE_LINKED_HOOKS
 #define HOOK(Result, hook, parameters, mangled)                                       \
@@ -61,6 +62,7 @@ __attribute__((used, retain)) static const char mark[] = PERCYCLE_HOOKS_MARK;
   Result hook parameters __asm__(mangled)
 #define ORIGINAL(hook) original_##hook()
 #endif
+// NOLINTEND(bugprone-macro-parentheses)
 
 // CMakeLists.txt reads the mangled names from these lines.
 // clang-format off

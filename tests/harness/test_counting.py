@@ -1,3 +1,4 @@
+import os
 import platform
 import unittest
 
@@ -77,6 +78,11 @@ class OtherCounts(unittest.TestCase):
         self.assertEqual(locked_and_calls, {"instructions/atomic": (1, 0), "instructions/mutex": (2, 0), "instructions/syscall": (0, 1)})
         self.assertLess(float(table["instructions/atomic"]["instructions_per_cycle"]), 6)
         self.assertLess(float(table["instructions/syscall"]["instructions_per_cycle"]), 500)
+
+    @unittest.skipUnless(len(os.sched_getaffinity(0)) > 1, "needs two CPUs")
+    def test_new_threads_start_apart_and_keep_their_affinity(self):
+        [row] = rows(COUNTS, "--scenario=placement")
+        self.assertGreaterEqual(float(row["counter:apart"]), 5)
 
     def test_doctor_proves_each_backend(self):
         output = harness("doctor").stdout
