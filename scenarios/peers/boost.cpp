@@ -1,5 +1,6 @@
 // The same questions for Boost.Thread's future, with continuations that run inline.
 #define BOOST_THREAD_VERSION 5
+#define BOOST_THREAD_DONT_PROVIDE_EXECUTORS  // not used, and clang 19 rejects those of Boost 1.74
 
 #include <array>
 #include <boost/thread/future.hpp>

@@ -21,7 +21,7 @@ template <class T>
   requires(!std::is_same_v<typename T::allocator_type::value_type, T>)
 inline constexpr bool copyable<T> = std::is_copy_constructible_v<T> && copyable<typename T::value_type>;
 template <class... T>
-inline constexpr bool copyable<std::tuple<T...>> = (copyable<T> && ...);
+inline constexpr bool copyable<std::tuple<T...>> = std::conjunction_v<std::bool_constant<copyable<T>>...>;
 template <class A, class B>
 inline constexpr bool copyable<std::pair<A, B>> = copyable<std::tuple<A, B>>;
 
