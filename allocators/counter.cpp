@@ -10,6 +10,7 @@ extern "C" PERCYCLE_EXPORT const Counter percycle_counter{
     .take_totals = ledger::take_totals,
     .self_test = self_test,
     .backend_malloc = [] { return reinterpret_cast<const void*>(next().malloc); },
+    .prepare_recording = heaptrack::prepare,
     .start_recording = heaptrack::start,
     .stop_recording = heaptrack::stop,
 };

@@ -17,7 +17,7 @@ Function* find(const char* name) {
 
 }  // namespace
 
-const char* start(const char* library, const char* file) {
+const char* prepare(const char* library, const char* file) {
   handle = dlopen(library, RTLD_NOW | RTLD_LOCAL);
   if (handle == nullptr) return dlerror();
   auto* init = find<void(const char*, void*, void*, void*)>("heaptrack_init");
@@ -25,9 +25,12 @@ const char* start(const char* library, const char* file) {
   init(file, nullptr, nullptr, nullptr);
   // Its timer thread allocates as it starts, which must be over before a loop runs.
   std::this_thread::sleep_for(std::chrono::milliseconds(30));
+  return nullptr;
+}
+
+void start() {
   on_allocation = find<void(void*, std::size_t)>("heaptrack_malloc");
   on_free = find<void(const void*)>("heaptrack_free");
-  return nullptr;
 }
 
 void stop() {

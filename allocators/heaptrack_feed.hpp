@@ -10,7 +10,8 @@ namespace percycle::allocators::heaptrack {
 inline constinit std::atomic<void (*)(void*, std::size_t)> on_allocation = nullptr;
 inline constinit std::atomic<void (*)(const void*)> on_free = nullptr;
 
-const char* start(const char* library, const char* file);
+const char* prepare(const char* library, const char* file);
+void start();
 void stop();
 
 }  // namespace percycle::allocators::heaptrack

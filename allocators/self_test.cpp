@@ -75,8 +75,10 @@ bool counts_once(const Route& route) {
   route.release(block);
   ledger::set_role(Role::waiting);
   const Totals totals = ledger::take_totals();
-  return totals.allocations == 1 && totals.bytes == size && totals.peak_live == size &&
-         totals.net_live == 0 && address % route.alignment == 0;
+  // A program's own new may ask for more, to keep a header.
+  return totals.allocations == 1 && totals.bytes >= size &&
+         totals.peak_live == static_cast<std::int64_t>(totals.bytes) && totals.net_live == 0 &&
+         address % route.alignment == 0;
 }
 
 }  // namespace

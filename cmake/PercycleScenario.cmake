@@ -22,7 +22,7 @@ endfunction()
 
 percycle_add_config(debug FLAGS -O0 -UNDEBUG)
 percycle_add_config(release FLAGS -O2 -DNDEBUG)
-percycle_add_config(lto FLAGS -O3 -DNDEBUG -flto LINK_FLAGS -O3 -flto)
+percycle_add_config(lto FLAGS -O3 -DNDEBUG -flto LINK_FLAGS -O3 -flto=auto)
 
 # Compiles the configuration's name and the target's final flags into the plugin, where the harness reads them.
 function(_percycle_stamp target config)

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <benchmark/benchmark.h>
-#include <sched.h>
 
 #include <atomic>
 #include <functional>
@@ -52,22 +51,12 @@ void await(Condition holds) {
   }
 }
 
-/// Moves the calling thread off a CPU, if it may use another. A new thread starts beside its parent, and a
-/// short run would otherwise time the scheduler.
-inline void avoid_cpu(int cpu) {
-  cpu_set_t allowed;
-  if (cpu < 0 || sched_getaffinity(0, sizeof(allowed), &allowed) != 0 || CPU_COUNT(&allowed) < 2) return;
-  CPU_CLR(cpu, &allowed);
-  sched_setaffinity(0, sizeof(allowed), &allowed);
-}
-
 /// A thread that calls `work(message)` for each message, one at a time.
 template <class Message>
 class partner {
  public:
   explicit partner(std::function<void(Message&)> work)
-      : thread_([this, work = std::move(work), parent = sched_getcpu()](const std::stop_token& stop) {
-          avoid_cpu(parent);
+      : thread_([this, work = std::move(work)](const std::stop_token& stop) {
           full_.store(false, std::memory_order_release);
           for (;;) {
             await([&] { return full_.load(std::memory_order_acquire) || stop.stop_requested(); });

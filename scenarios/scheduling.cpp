@@ -39,10 +39,7 @@ void future_to_loop(benchmark::State& state) {
 void future_to_pool(benchmark::State& state) {
   // Which thread frees a block depends on a race, so both get their caches and their blocks beforehand.
   percycle::thread_pool pool(1);
-  const auto prepare = [parent = sched_getcpu()] {
-    scenarios::avoid_cpu(parent);
-    percycle::reserve_blocks(8, 2);
-  };
+  const auto prepare = [] { percycle::reserve_blocks(8, 2); };
   percycle::supply_async(prepare, pool).get();
   scenarios::measure_zero_bytes(
       state, [&](int n) { return percycle::supply_async([n] { return n; }, pool).get() == n; });

@@ -77,6 +77,12 @@ ExitStatus gate_command(const Options& options) {
       !is_build && fs::exists(options.baseline) ? read_whole_run({options.baseline}) : Results{};
   require_writable_reports(options.out);
   if (options.accept) reports::require_writable(options.baseline);
+  const bool imported =
+      !baseline.rows.empty() && baseline.rows.front().key.config == reports::imported_config;
+  if (options.accept && imported && options.results_files.empty()) {
+    throw InputError(options.baseline +
+                     " holds Google Benchmark's results; --accept needs a file of its own");
+  }
 
   Judgement judgement = is_build ? judge_against_build(options.baseline, settings)
                         : options.results_files.empty()
@@ -86,6 +92,9 @@ ExitStatus gate_command(const Options& options) {
   if (options.accept) {
     if (judgement.candidate.rows.empty())
       throw InputError("nothing was selected, so there is nothing to accept");
+    if (verdict.unrelated)
+      throw InputError("--accept would replace every selected row of " + options.baseline +
+                       ", which is from another suite; if you mean that, delete the file first");
     verdict.accepted = status_of(judgement.candidate) == fine;
     if (verdict.accepted)
       reports::replace_file(options.baseline,

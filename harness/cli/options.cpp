@@ -89,7 +89,7 @@ class Parser {
     app.add_option("--format", options_.format, "What goes to stdout [table]")
         ->check(CLI::IsMember(formats))
         ->take_last()
-        ->type_name("");
+        ->type_name("NAME");
     text(app, "--out", "DIR", "Also write " + files,
          [this](const std::string& value) { options_.out = value; });
   }

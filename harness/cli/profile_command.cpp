@@ -25,6 +25,21 @@ std::string file_stem(const reports::RowKey& key, reports::UniqueNames& unique) 
       unique(safe(fmt::format("profile.{}.{}.{}", key.scenario.substr(0, 120), key.config, key.allocator))));
 }
 
+// A timed run in the same folder is kept, and gains the profiles. Earlier profiles alone are replaced.
+reports::Results joined(reports::Results earlier, const reports::Results& profiled) {
+  if (std::ranges::none_of(earlier.rows, [](const reports::Row& row) { return row.time.has_value(); }))
+    return profiled;
+  for (const reports::Row& row : profiled.rows) {
+    const auto same = std::ranges::find(earlier.rows, row.key, &reports::Row::key);
+    if (same == earlier.rows.end()) {
+      earlier.rows.push_back(row);
+    } else {
+      same->profile = row.profile;
+    }
+  }
+  return earlier;
+}
+
 }  // namespace
 
 ExitStatus profile_command(const Options& options) {
@@ -32,6 +47,9 @@ ExitStatus profile_command(const Options& options) {
   const Catalog catalog = make_catalog(options.selection);
   const fs::path folder = options.out.value_or("percycle-profile");
   require_writable_reports(folder);
+
+  const fs::path stored = folder / "results.json";
+  reports::Results earlier = fs::exists(stored) ? reports::read_results(stored) : reports::Results{};
 
   std::vector<Cell> cells = cells_of(catalog, options.selection.timeout);
   reports::UniqueNames unique;
@@ -41,7 +59,8 @@ ExitStatus profile_command(const Options& options) {
     cell.attempt([&] {
       calibrate(cell);
       cell.row.samples.clear();
-      Recording recording = record_stacks(cell, options.passes.cycles.value_or(suitable_cycles(cell)));
+      Recording recording =
+          record_stacks(cell, options.passes.cycles.value_or(suitable_cycles(cell, options.passes.patience)));
       const std::string stem = folder / file_stem(cell.row.key, unique);
       reports::replace_file(stem + ".heaptrack", recording.heaptrack_file);
       reports::replace_file(stem + ".folded", reports::to_folded_stacks(recording.profile));
@@ -53,7 +72,7 @@ ExitStatus profile_command(const Options& options) {
   }
 
   const reports::Results results = results_of(cells, catalog);
-  write_reports(results, folder);
+  write_reports(joined(std::move(earlier), results), folder);
   print(render(results, reports::describe_profiles(results), options.format));
   if (last_recording) {
     fmt::print(stderr, "The flame graph is in {}. For heaptrack's own view: heaptrack_print {}\n",

@@ -42,11 +42,28 @@ Change compare_total(const char* measure, Range before, std::uint64_t before_cyc
         fmt::format("over {}, not the baseline's --cycles={}", counted(after_cycles, "cycle"), before_cycles);
   } else if (baseline_varies || after.low != after.high) {
     change.remark = "varies between runs";
-  } else if (change.outcome != Outcome::unchanged) {
+  } else if (change.outcome == Outcome::unchanged) {
+    change.remark = "over " + counted(after_cycles, "cycle");
+  } else {
     change.remark = fmt::format("{} to {} in {}", grouped(before.low), grouped(after.low),
                                 counted(after_cycles, "cycle"));
   }
   return change;
+}
+
+// A leak allocates no more than before.
+Change compare_kept_bytes(const Row& before, const Row& after) {
+  const Counts& old = *before.counts;
+  const Counts& now = *after.counts;
+  const char* measure = "kept B/cycle";
+  if (before.threaded || after.threaded || old.variation || now.variation) {
+    return {measure, Outcome::not_compared, "with threads or races they depend on the schedule"};
+  }
+  const auto kept = [](const Counts& counts) {
+    const auto bytes = static_cast<std::uint64_t>(std::max<std::int64_t>(counts.net_live_bytes, 0));
+    return Range{bytes, bytes};
+  };
+  return compare_total(measure, kept(old), old.cycles, kept(now), now.cycles, false);
 }
 
 Facts without_flags(Facts toolchain) {
@@ -60,7 +77,15 @@ std::optional<Change> compare_presence(const Row* before, const Row& after) {
     return Change{presence_measure, outcome, std::move(remark)};
   };
   if (after.status == Status::failed) return change(Outcome::failed, "failed: " + after.message);
-  if (before == nullptr) return change(Outcome::added, "not in the baseline");
+  if (before == nullptr) {
+    return change(Outcome::added,
+                  after.counts
+                      ? fmt::format("{} B in {} allocations per cycle, over {}",
+                                    amount(per_cycle(after.counts->bytes, after.counts->cycles)),
+                                    amount(per_cycle(after.counts->allocations, after.counts->cycles)),
+                                    counted(after.counts->cycles, "cycle"))
+                      : "not in the baseline");
+  }
   if (after.status == Status::skipped) {
     return before->status == Status::skipped ? change(Outcome::not_compared, "skipped on both sides")
                                              : change(Outcome::failed, "newly skipped: " + after.message);
@@ -82,7 +107,9 @@ std::vector<Change> compare_counts(const Row& before, const Row& after) {
   const bool varies = old.variation.has_value();
   return {compare_total("B/cycle", old.byte_range(), old.cycles, now.byte_range(), now.cycles, varies),
           compare_total("allocs/cycle", old.allocation_range(), old.cycles, now.allocation_range(),
-                        now.cycles, varies)};
+                        now.cycles, varies),
+          compare_kept_bytes(before, after),
+          {"peak and cold bytes", Outcome::not_compared, "they are only recorded"}};
 }
 
 std::vector<Change> compare_instructions(const Row& before, const Row& after) {
@@ -139,7 +166,6 @@ void name_like(std::vector<Row>& baseline, const std::vector<RowKey>& candidates
     for (const Row& row : baseline) ours.insert(row.key.*part);
     for (const RowKey& key : candidates) theirs.insert(key.*part);
     if (ours.size() != 1 || theirs.size() != 1) continue;
-    if (part == &RowKey::allocator && !ours.contains("") && !theirs.contains("")) continue;
     for (Row& row : baseline) row.key.*part = *theirs.begin();
   }
 }
@@ -166,9 +192,7 @@ Verdict compare(const std::vector<Row>& baseline, const std::vector<Row>& candid
     verdict.findings.push_back(
         {key, {{presence_measure, Outcome::failed, "vanished: removed or renamed since the baseline"}}});
   }
-  if (!baseline.empty() && unmatched.size() == baseline.size()) {
-    verdict.notes.emplace_back("The two sides have no row in common: is this the right baseline?");
-  }
+  verdict.unrelated = !baseline.empty() && unmatched.size() == baseline.size();
   return verdict;
 }
 

@@ -8,7 +8,7 @@
 
 namespace percycle::harness {
 
-/// Bytes, then allocations.
+/// Bytes, allocations, and the bytes still held at the end.
 std::vector<reports::Change> compare_counts(const reports::Row& before, const reports::Row& after);
 std::vector<reports::Change> compare_instructions(const reports::Row& before, const reports::Row& after);
 
@@ -16,8 +16,8 @@ std::vector<reports::Change> compare_instructions(const reports::Row& before, co
 reports::Change compare_stored_times(const reports::Row& before, const reports::Row& after,
                                      std::optional<double> threshold);
 
-/// Where each side has a single configuration, they are counterparts whatever their names. So are the rows of
-/// a file from Google Benchmark, which names no allocator.
+/// Where each side has a single configuration, or a single allocator, they are counterparts whatever their
+/// names.
 void name_like(std::vector<reports::Row>& baseline, const std::vector<reports::RowKey>& candidates);
 
 using CompareTimes = std::function<reports::Change(const reports::Row& before, const reports::Row& after)>;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "gate/compare.hpp"
 #include "gate/paired_timing.hpp"
@@ -54,7 +55,7 @@ void drop_other_shards(std::vector<Row>& baseline, const Catalog& catalog) {
 bool counts_differ(const Row& before, const Row& after) {
   return before.counts && after.counts &&
          std::ranges::any_of(compare_counts(before, after),
-                             [](const Change& change) { return change.outcome != Outcome::unchanged; });
+                             [](const Change& change) { return change.outcome > Outcome::unchanged; });
 }
 
 // A difference might be a race that the first few runs did not show.
@@ -70,6 +71,8 @@ CompareTimes stored_times(const GateSettings& settings) {
 }
 
 Passes passes_like(const Row* before, Passes passes) {
+  // One more allocation in a thousand cycles must fail, also where a cycle is slow.
+  passes.patience = Seconds(1.2);
   if (before == nullptr) return passes;
   if (before->counts && !passes.cycles) passes.cycles = before->counts->cycles;
   if (before->instructions) {
@@ -95,6 +98,12 @@ Selection covering(const std::vector<Row>& baseline, Selection selection) {
 }  // namespace
 
 Judgement judge_file(const Results& baseline, Results candidate, const GateSettings& settings) {
+  std::vector<std::string> names;
+  for (const Results* side : {&baseline, &std::as_const(candidate)}) {
+    for (const Row& row : side->rows) names.push_back(row.key.scenario);
+  }
+  require_matches(settings.selection.scenarios, names);
+  require_matches(settings.thresholds.patterns(), names);
   std::vector<Row> before = selected(baseline.rows, settings.selection);
   candidate.rows = selected(std::move(candidate.rows), settings.selection);
   std::vector<RowKey> keys(candidate.rows.size());
@@ -156,7 +165,7 @@ Judgement judge_against_build(const std::string& baseline, const GateSettings& s
   for (Progress progress("comparing", cells.size()); Cell & cell : cells) {
     progress.step(cell.row.key.scenario);
     Cell* old = by_key[cell.row.key];
-    if (old != nullptr) survey(*old, settings.passes, paired_slices);
+    if (old != nullptr) survey(*old, passes_like(nullptr, settings.passes), paired_slices);
     survey(cell, passes_like(old != nullptr ? &old->row : nullptr, settings.passes), paired_slices);
     cell.row.samples.clear();
     if (old == nullptr) continue;

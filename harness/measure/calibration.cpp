@@ -66,47 +66,62 @@ class Calibration {
   }
 
   // Short slices miss what is rare, and magnify what comes first, such as caches filling after the set-up.
-  void lengthen_until_steady(double cold_cost) {
-    for (double tolerance = 0.05; !slice.threaded && slice.loop_seconds < longest_slice / 4;
-         tolerance = 0.1) {
-      const std::int64_t longer =
-          scaled(iterations, std::max(4.0, long_slice / std::max(slice.loop_seconds, 1e-9)));
-      if (static_cast<double>(longer) >= most_iterations || slice.wall_seconds > slow) return;
-      const std::optional<Slice> long_run =
-          consistently_different(longer, tolerance, std::max(tolerance, cold_cost));
-      if (!long_run) return;
-      iterations = longer;
-      slice = *long_run;
+  void lengthen_until_steady(const SliceRules& rules) {
+    if (slice.threaded || slice.wall_seconds > slow) return;
+    // A slice must hold many stalls, or its time depends on whether it caught one more.
+    if (slice.loop_seconds < rules.horizon / 2 &&
+        (is_lumpy() || differs_over(rules.horizon, 0.3, HUGE_VAL))) {
+      return run(iterations_for(longest_slice));
+    }
+    for (double tolerance = 0.05; slice.loop_seconds < longest_slice / 4; tolerance = 0.1) {
+      const double seconds = std::max(long_slice, 4 * slice.loop_seconds);
+      if (!differs_over(seconds, tolerance, std::max(tolerance, rules.cold_cost))) return;
+      run(iterations_for(seconds));
     }
   }
 
  private:
-  // Noise comes and goes. A real effect puts the long run on the same side of the short ones around it, every
-  // time.
-  std::optional<Slice> consistently_different(std::int64_t longer, double above, double below) {
-    const auto brief = [&] {
-      return median(
-          {cost(worker_.run(iterations)), cost(worker_.run(iterations)), cost(worker_.run(iterations))});
-    };
-    bool always_above = true;
-    bool always_below = true;
-    Slice long_run;
-    double before = brief();
-    for (int attempt = 0; attempt < 3; ++attempt) {
-      long_run = worker_.run(longer);
-      const double after = brief();
-      always_above = always_above && cost(long_run) > std::max(before, after) * (1 + above);
-      always_below = always_below && cost(long_run) < std::min(before, after) / (1 + below);
-      if (!always_above && !always_below) return std::nullopt;
-      before = after;
-    }
-    return long_run;
+  std::int64_t iterations_for(double seconds) const {
+    return scaled(iterations, seconds / std::max(slice.loop_seconds, 1e-9));
   }
 
-  // CPU time is blind to other processes, but also to a scenario that sleeps.
-  double cost(const Slice& run) const {
-    const bool computes = !cell_.target.scenario.manual_time && slice.cpu_seconds > 0.5 * slice.real_seconds;
-    return (computes ? run.cpu_seconds : run.real_seconds) / static_cast<double>(run.iterations);
+  double cost(std::int64_t count) { return cell_.ns_per_cycle(worker_.run(count)); }
+
+  // A stall about as long apart as a slice is in every other one. Noise changes more slowly.
+  bool is_lumpy() {
+    for (int window = 0; window < 4; ++window) {
+      int jumps = 0;
+      for (double previous = cost(iterations); [[maybe_unused]] const int step : {1, 2, 3, 4}) {
+        const double next = cost(iterations);
+        jumps += static_cast<int>(std::max(previous, next) > 1.6 * std::min(previous, next));
+        previous = next;
+      }
+      if (jumps < 2) return false;
+    }
+    return true;
+  }
+
+  // Noise comes and goes. A real effect puts a long run on the same side of the short ones around it, every
+  // time.
+  bool differs_over(double seconds, double above, double below) {
+    const std::int64_t longer = iterations_for(seconds);
+    if (static_cast<double>(longer) >= most_iterations) return false;
+    const auto brief = [&] { return median({cost(iterations), cost(iterations), cost(iterations)}); };
+    bool always_above = true;
+    bool always_below = true;
+    double before = brief();
+    for (int attempt = 0; attempt < 4; ++attempt) {
+      const double long_run = cost(longer);
+      const auto compare_with = [&](double short_run) {
+        always_above = always_above && long_run > short_run * (1 + above);
+        always_below = always_below && long_run < short_run / (1 + below);
+        return always_above || always_below;
+      };
+      if (!compare_with(before)) return false;
+      before = brief();
+      if (!compare_with(before)) return false;
+    }
+    return true;
   }
 
   const Cell& cell_;
@@ -125,11 +140,10 @@ void find_pace(Cell& cell, SliceRules rules) {
   std::optional<CpuPin> pin;
   if (!calibration.slice.threaded) pin.emplace().add(worker->id());
   calibration.confirm();
-  cell.ns_per_cycle(calibration.slice);  // refuses a scenario without a time now
   const std::int64_t batch = fixed > 0 ? 1 : calibration.slice.iterations / cell.target.scenario.threads;
   if (fixed == 0) {
     calibration.grow_to(rules.seconds);
-    calibration.lengthen_until_steady(rules.cold_cost);
+    calibration.lengthen_until_steady(rules);
     // Its caches are warm by now, and the slice may have become too short.
     calibration.confirm();
     calibration.grow_to(rules.seconds);

@@ -1,5 +1,6 @@
 #include "measure/cell.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "percycle/declarations.hpp"
@@ -47,7 +48,11 @@ double Cell::ns_per_cycle(const probe::Slice& slice) const {
     throw ScenarioEnded(Status::failed,
                         "reported no time; with UseManualTime, call SetIterationTime in the loop");
   }
-  return slice.real_seconds * 1e9 / static_cast<double>(cycles_in(slice));
+  // Time spent waiting for a CPU is the neighbours' cost, not the scenario's.
+  const bool waited =
+      slice.only_preempted && !slice.threaded && !target.scenario.manual_time && slice.cpu_seconds > 0;
+  return (waited ? std::min(slice.cpu_seconds, slice.real_seconds) : slice.real_seconds) * 1e9 /
+         static_cast<double>(cycles_in(slice));
 }
 
 std::int64_t Cell::iterations_for(std::uint64_t cycles) const {

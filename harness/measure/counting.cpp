@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "reports/text.hpp"
 
@@ -10,37 +11,62 @@ namespace percycle::harness {
 
 using reports::Counts;
 
-std::uint64_t suitable_cycles(const Cell& cell) {
-  // A thousand cycles are worth a longer wait, to see what happens only now and then.
-  return std::max(cell.round_cycles(0.005, 100'000), cell.round_cycles(0.05, 1000));
+namespace {
+
+void warn_if_unsteady(reports::Row& row, const OneCount& run) {
+  const double rate = reports::per_cycle(run.counts.bytes, run.counts.cycles);
+  const double earlier = run.warm_up_bytes_per_cycle.value_or(rate);
+  if (rate < 1 || std::abs(rate - earlier) <= std::max(1.0, 0.05 * rate)) return;
+  row.warnings.push_back(
+      fmt::format("not steady: the shorter warm-up took {} B per cycle, so its figures depend on "
+                  "a run's length or on what earlier runs left behind",
+                  reports::significant(earlier)));
 }
 
-Counts count_in(Worker& worker, const Cell& cell, std::uint64_t cycles,
-                const std::function<void()>& before_measuring) {
+}  // namespace
+
+std::uint64_t suitable_cycles(const Cell& cell, Seconds patience) {
+  return std::max(cell.round_cycles(0.005, 100'000), cell.round_cycles(patience.count(), 1000));
+}
+
+OneCount count_in(Worker& worker, const Cell& cell, std::uint64_t cycles,
+                  const std::function<void()>& before_measuring) {
   const std::int64_t iterations = cell.iterations_for(cycles);
+  const std::int64_t fixed = cell.target.scenario.fixed_iterations;
   std::optional<reports::ColdCycle> cold;
-  if (cell.target.scenario.fixed_iterations <= 1) {
+  if (fixed <= 1) {
     const allocators::Totals first = worker.run(1).totals;
     cold = {first.allocations, first.bytes};
   }
-  if (iterations > 1) worker.run(iterations);
+  // Shorter than the count. At full length it would fill a map that the scenario keeps, and leave nothing to
+  // see.
+  const std::int64_t warm_up =
+      fixed > 1 ? fixed : std::max(iterations / 10, std::min<std::int64_t>(iterations / 2, 1000));
+  std::optional<double> warm_up_rate;
+  if (warm_up > 0) {
+    const probe::Slice slice = worker.run(warm_up);
+    if (warm_up >= 100) warm_up_rate = reports::per_cycle(slice.totals.bytes, cell.cycles_in(slice));
+  }
   before_measuring();
   const probe::Slice slice = worker.run(iterations);
   const allocators::Totals& totals = slice.totals;
-  return {cell.cycles_in(slice), totals.allocations, totals.bytes, totals.net_live, totals.peak_live, cold};
+  return {{cell.cycles_in(slice), totals.allocations, totals.bytes, totals.net_live, totals.peak_live, cold},
+          warm_up_rate};
 }
 
 void count(Cell& cell, std::uint64_t cycles, Scrutiny scrutiny) {
   constexpr std::size_t thorough_runs = 9;
   const auto totals_of = [](const Counts& counts) { return std::pair(counts.bytes, counts.allocations); };
   std::size_t wanted = scrutiny == Scrutiny::thorough ? thorough_runs : cell.row.threaded ? 3 : 2;
-  const Seconds patience(scrutiny == Scrutiny::thorough ? 10 : 1);
+  const Seconds patience(scrutiny == Scrutiny::thorough ? 4 : 1);
 
   std::vector<Counts> runs;
   bool varies = false;
   for (const auto start = Clock::now();
        runs.empty() || (runs.size() < wanted && Clock::now() - start < patience);) {
-    runs.push_back(count_in(*cell.launch({.counter = true}), cell, cycles));
+    const OneCount run = count_in(*cell.launch({.counter = true}), cell, cycles);
+    if (runs.empty() && !cell.row.counts) warn_if_unsteady(cell.row, run);
+    runs.push_back(run.counts);
     varies = varies || totals_of(runs.back()) != totals_of(runs.front());
     if (varies) wanted = thorough_runs;
   }

@@ -42,7 +42,7 @@ std::vector<Cell> cells_of(const Catalog& catalog, Seconds timeout) {
 void survey(Cell& cell, const Passes& passes, SliceRules slices) {
   cell.attempt([&] {
     calibrate(cell, slices);
-    count(cell, passes.cycles.value_or(suitable_cycles(cell)));
+    count(cell, passes.cycles.value_or(suitable_cycles(cell, passes.patience)));
     if (passes.instructions) count_instructions(cell, passes.instruction_cycles);
   });
 }

@@ -12,6 +12,7 @@ namespace percycle::harness {
 /// What to measure of one cell. An empty length means one that suits the scenario.
 struct Passes {
   std::optional<std::uint64_t> cycles = {};
+  Seconds patience{0.12};  // see suitable_cycles
   bool instructions = false;
   std::optional<std::uint64_t> instruction_cycles = {};
 };

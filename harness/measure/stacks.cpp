@@ -26,9 +26,8 @@ Recording record_stacks(const Cell& cell, std::uint64_t cycles) try {
 
   Recording recording;
   const std::unique_ptr<Worker> worker = cell.launch({.counter = true});
-  recording.counts = count_in(*worker, cell, cycles, [&] {
-    worker->ask({.kind = Kind::start_stacks, .library = heaptrack.library, .file = raw});
-  });
+  worker->ask({.kind = Kind::prepare_stacks, .library = heaptrack.library, .file = raw});
+  recording.counts = count_in(*worker, cell, cycles, [&] { worker->ask({Kind::start_stacks}); }).counts;
   worker->ask({Kind::stop_stacks});
 
   // Without DEBUGINFOD_URLS, symbols are not looked for on the network.

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <link.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -28,6 +29,12 @@ using allocators::Role;
 
 double seconds_since(Clock::time_point start) {
   return std::chrono::duration<double>(Clock::now() - start).count();
+}
+
+rusage thread_usage() {
+  rusage usage{};
+  getrusage(RUSAGE_THREAD, &usage);
+  return usage;
 }
 
 // A plugin's thread_local is allocated on first touch, a program's never. Touching them early makes both
@@ -125,11 +132,13 @@ class WorkerAgent final : public Agent {
         return select(request.scenario, suite);
       case Request::Kind::run:
         return run(request.iterations, suite);
-      case Request::Kind::start_stacks:
-        if (const char* error = counter_->start_recording(request.library.c_str(), request.file.c_str())) {
+      case Request::Kind::prepare_stacks:
+        if (const char* error = counter_->prepare_recording(request.library.c_str(), request.file.c_str())) {
           fail(std::string("heaptrack did not start: ") + error);
         }
         return;
+      case Request::Kind::start_stacks:
+        return counter_->start_recording();
       case Request::Kind::stop_stacks:
         return counter_->stop_recording();
       case Request::Kind::start_instructions:
@@ -146,7 +155,8 @@ class WorkerAgent final : public Agent {
     dladdr(counter_ != nullptr ? counter_->backend_malloc() : dlsym(RTLD_NEXT, "malloc"), &library);
     reply_.malloc_library = library.dli_fname;
     if (const char* route = counter_ != nullptr ? counter_->self_test() : nullptr) {
-      fail(std::string("cannot be counted: the program's ") + route + " bypasses the counting allocator");
+      fail(std::string("cannot be counted: the program's ") + route +
+           " does not take each block from the heap; build it without that replacement");
     }
   }
 
@@ -154,9 +164,12 @@ class WorkerAgent final : public Agent {
     loops_started_ = loops_finished_ = 0;
     if (counter_ != nullptr) counter_->take_totals();
     threads::spread_new_ones(true);
+    const rusage before = thread_usage();
     const Clock::time_point start = Clock::now();
     suite.run(iterations);
     reply_.slice.wall_seconds = seconds_since(start);
+    const rusage after = thread_usage();
+    reply_.slice.only_preempted = after.ru_nivcsw > before.ru_nivcsw && after.ru_nvcsw == before.ru_nvcsw;
     set_role(Role::waiting);
     if (counter_ != nullptr) reply_.slice.totals = counter_->take_totals();
     reply_.slice.threaded = threads::any_started();

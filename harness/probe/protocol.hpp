@@ -35,9 +35,10 @@ struct Slice {
   std::int64_t iterations = 0;
   double real_seconds = 0;  // as Google Benchmark reports them
   double cpu_seconds = 0;
-  double loop_seconds = 0;  // the first thread's loop, pauses included
-  double wall_seconds = 0;  // set-up and tear-down included
-  bool threaded = false;    // the scenario has started a thread, now or earlier
+  double loop_seconds = 0;      // the first thread's loop, pauses included
+  double wall_seconds = 0;      // set-up and tear-down included
+  bool threaded = false;        // the scenario has started a thread, now or earlier
+  bool only_preempted = false;  // it lost its CPU to another process, and never slept
   std::string label;
   std::map<std::string, double> counters;
   double complexity_n = 0;
@@ -46,7 +47,15 @@ struct Slice {
 };
 
 struct Request {
-  enum class Kind : std::uint8_t { list, select, run, start_stacks, stop_stacks, start_instructions };
+  enum class Kind : std::uint8_t {
+    list,
+    select,
+    run,
+    prepare_stacks,
+    start_stacks,
+    stop_stacks,
+    start_instructions
+  };
   Kind kind = Kind::list;
   Scenario scenario = {};
   std::int64_t iterations = 0;

@@ -19,7 +19,8 @@ std::atomic<bool> spreading = false;
 std::atomic<int> spread_so_far = 0;
 
 int create(pthread_t* thread, const pthread_attr_t* attributes, Routine routine, void* argument) {
-  static auto* const original = reinterpret_cast<decltype(&pthread_create)>(dlsym(RTLD_NEXT, "pthread_create"));
+  static auto* const original =
+      reinterpret_cast<decltype(&pthread_create)>(dlsym(RTLD_NEXT, "pthread_create"));
   return original(thread, attributes, routine, argument);
 }
 
@@ -73,7 +74,8 @@ bool any_started() { return started; }
 
 void leave_single_threaded_mode() {
   pthread_t thread{};
-  if (create(&thread, nullptr, [](void* nothing) { return nothing; }, nullptr) == 0) pthread_join(thread, nullptr);
+  if (create(&thread, nullptr, [](void* nothing) { return nothing; }, nullptr) == 0)
+    pthread_join(thread, nullptr);
 }
 
 void spread_new_ones(bool on) {
@@ -81,7 +83,8 @@ void spread_new_ones(bool on) {
   spreading = on;
 }
 
-extern "C" [[gnu::visibility("default")]] int pthread_create(pthread_t* thread, const pthread_attr_t* attributes,
+extern "C" [[gnu::visibility("default")]] int pthread_create(pthread_t* thread,
+                                                             const pthread_attr_t* attributes,
                                                              Routine routine, void* argument) noexcept {
   started = true;
   return (spreading ? create_on_next_cpu : create)(thread, attributes, routine, argument);

@@ -16,7 +16,8 @@ namespace percycle::probe {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Scenario, name, family, occurrence, index, threads, fixed_iterations,
                                    min_seconds, warm_up_seconds, repetitions, manual_time, complexity)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Slice, iterations, real_seconds, cpu_seconds, loop_seconds, wall_seconds,
-                                   threaded, label, counters, complexity_n, complexity_term, totals)
+                                   threaded, only_preempted, label, counters, complexity_n, complexity_term,
+                                   totals)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Request, kind, scenario, iterations, library, file)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Reply, status, message, scenarios, malloc_library, slice)
 

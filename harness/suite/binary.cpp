@@ -122,6 +122,12 @@ Binary inspect(const fs::path& file, const std::vector<std::string>& arguments) 
   }
   if (is_program && !has_hooks && !library) throw InputError(name + " does not use Google Benchmark");
 
+  if (has_hooks && find_library(libraries, "libbenchmark_main")) {
+    throw InputError(name +
+                     " takes its main from a shared library, where percycle::hooks cannot reach: use "
+                     "BENCHMARK_MAIN() in place of benchmark_main");
+  }
+
   Binary binary{.file = file, .config = config_of(file), .toolchain = toolchain_of(elf, libraries)};
   if (!has_hooks) binary.preloads.push_back(probe_file("libpercycle_preloaded_hooks.so").filename());
   if (is_program) {
@@ -130,6 +136,10 @@ Binary inspect(const fs::path& file, const std::vector<std::string>& arguments) 
     }
   } else {
     binary.command.push_back(probe_file("percycle_plugin_host"));
+    binary.replaces_allocation = elf.defines("_Znwm") || elf.defines("malloc");
+    if (binary.replaces_allocation && fs::absolute(file).string().find_first_of(" :") != std::string::npos) {
+      throw InputError(name + " has its own new or malloc, which takes a path without spaces or colons");
+    }
     // The host's C++ runtime would win over a newer one that the plugin needs.
     for (const char* runtime : {"libgcc_s.so", "libstdc++.so"}) {
       const std::optional<fs::path> wanted = find_library(libraries, runtime);

@@ -16,6 +16,7 @@ struct Binary {
   fs::path file;
   std::vector<std::string> command = {};
   std::vector<std::string> preloads = {};  // besides the agent, the counter and the backend
+  bool replaces_allocation = false;  // a plugin with its own new or malloc, which must then be preloaded
   std::string config = {};
   reports::Facts toolchain = {};
   Allocator own_allocator = {&allocators::backends.front()};

@@ -84,7 +84,9 @@ std::vector<probe::Scenario> scenarios_in(const Binary& binary, const Allocator&
             : ""));
   }
   if (scenarios.empty())
-    throw InputError(binary.file.string() + " registers no scenarios: it needs a BENCHMARK()");
+    throw InputError(
+        binary.file.string() +
+        " registers no scenarios: it has no BENCHMARK(), or its --benchmark_filter matches none");
   return scenarios;
 }
 
@@ -122,7 +124,12 @@ Catalog make_catalog(const Selection& selection) {
   std::map<std::string, reports::UniqueNames> unique_in;
   for (const Candidate& candidate : candidates) {
     const auto binary = std::make_shared<const Binary>(inspect(candidate.file, selection.arguments));
-    const std::vector<Allocator> allocators = chosen.empty() ? std::vector{binary->own_allocator} : chosen;
+    std::vector<Allocator> allocators = chosen.empty() ? std::vector{binary->own_allocator} : chosen;
+    // A program that links an allocator can be given another, but not glibc's back.
+    if (!binary->own_allocator.backend->sonames.empty() &&
+        std::ranges::count(selection.allocators, "all") > 0 && allocators.size() > 1) {
+      allocators.erase(allocators.begin());
+    }
     for (const probe::Scenario& scenario : scenarios_in(*binary, allocators.front(), selection.timeout)) {
       const std::string name = unique_in[binary->config](reports::valid_utf8(scenario.name));
       for (const Allocator& allocator : allocators) {

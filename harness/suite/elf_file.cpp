@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstring>
 
 #include "reports/results.hpp"
@@ -45,6 +46,17 @@ bool ElfFile::contains(std::string_view text) const {
     const std::string_view strings = section(name);
     if (!strings.empty() && memmem(strings.data(), strings.size(), text.data(), text.size()) != nullptr)
       return true;
+  }
+  return false;
+}
+
+bool ElfFile::defines(std::string_view symbol) const {
+  const std::string_view names = section(".dynstr");
+  for (std::string_view table = section(".dynsym"); table.size() >= sizeof(Elf64_Sym);
+       table.remove_prefix(sizeof(Elf64_Sym))) {
+    const auto entry = record_at<Elf64_Sym>(table.data() - bytes_.data());
+    const std::string_view name = names.substr(std::min<std::size_t>(entry.st_name, names.size()));
+    if (entry.st_shndx != SHN_UNDEF && name.substr(0, name.find('\0')) == symbol) return true;
   }
   return false;
 }

@@ -21,6 +21,8 @@ class ElfFile {
   /// Whether it names a dynamic loader, as a program does and a library does not.
   bool has_interpreter() const { return !section(".interp").empty(); }
   bool contains(std::string_view text) const;
+  /// Whether it exports a function of that name.
+  bool defines(std::string_view symbol) const;
   std::string_view section(std::string_view name) const;
   /// The machine code from a link-time address on.
   std::string_view code_at(std::uint64_t address) const;

@@ -13,20 +13,26 @@ namespace {
 using probe::Request;
 using reports::Status;
 
+std::pair<const std::string, std::string> prefixed(const char* variable, const std::string& first) {
+  const char* inherited = std::getenv(variable);
+  return {variable,
+          inherited == nullptr || *inherited == '\0' ? first : fmt::format("{}:{}", first, inherited)};
+}
+
 Child start(const Binary& binary, const Allocator& allocator, const Instruments& instruments) try {
   // Our libraries go by name, because LD_PRELOAD cannot hold a path with a space.
   std::vector<std::string> preloads{probe_file("libpercycle_agent.so").filename()};
+  if (binary.replaces_allocation) preloads.push_back(fs::absolute(binary.file));
   if (instruments.counter) preloads.push_back(probe_file("libpercycle_counter.so").filename());
   if (allocator.repaired) preloads.emplace_back(allocator.backend->repairs);
   if (!allocator.library.empty()) preloads.push_back(allocator.library);
   preloads.insert(preloads.end(), binary.preloads.begin(), binary.preloads.end());
-  std::string search_path = home() / "probe";
-  const char* inherited = std::getenv("LD_LIBRARY_PATH");
-  if (inherited != nullptr && *inherited != '\0') search_path += fmt::format(":{}", inherited);
 
   Command command{instruments.wrapper,
                   {{"LD_PRELOAD", fmt::to_string(fmt::join(preloads, ":"))},
-                   {"LD_LIBRARY_PATH", search_path},
+                   prefixed("LD_LIBRARY_PATH", home() / "probe"),
+                   // Room for a plugin that links jemalloc, or is built with initial-exec thread_locals.
+                   prefixed("GLIBC_TUNABLES", "glibc.rtld.optional_static_tls=8192"),
                    {probe::parent_variable, std::to_string(getpid())}}};
   command.arguments.insert(command.arguments.end(), binary.command.begin(), binary.command.end());
   return {command, probe::channel_descriptor};

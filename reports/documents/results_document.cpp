@@ -64,12 +64,19 @@ Cell ratio_cell(const Row& row, std::optional<double> ratio) {
   return {ratio < 1 ? significant(1 / *ratio) + "x faster" : significant(*ratio) + "x slower"};
 }
 
+std::string counter_text(double value) {
+  if (std::isfinite(value) && std::abs(value) >= 1e7 && std::abs(value) < 1e15) {
+    const int power = static_cast<int>(std::log10(std::abs(value))) / 3;
+    return significant(value / std::pow(1000, power)) + "  MGT"[power];
+  }
+  return value == std::round(value) ? amount(value) : significant(value);
+}
+
 std::string annotations(const Row& row) {
   std::vector<std::string> parts;
   if (!row.label.empty()) parts.push_back(row.label);
   for (const auto& [name, value] : row.counters) {
-    parts.push_back(
-        fmt::format("{}={}", name, value == std::round(value) ? amount(value) : significant(value)));
+    parts.push_back(fmt::format("{}={}", name, counter_text(value)));
   }
   return fmt::to_string(fmt::join(parts, "  "));
 }
@@ -106,6 +113,7 @@ Table::Line line_of(const Row& row, const Ratios& ratios, double longest, bool n
       ratio_cell(row, ratios(row)),
       count_cell(row, &Counts::bytes),
       count_cell(row, &Counts::allocations),
+      {row.counts ? grouped(row.counts->cycles) : "", Tone::faint},
       instruction_cell(row, &Instructions::executed),
       instruction_cell(row, &Instructions::locked),
       instruction_cell(row, &Instructions::syscalls),
@@ -123,6 +131,7 @@ Table row_table(const Rows& rows, const Ratios& ratios, bool name_build) {
                {"ratio", number},
                {"B/cycle", number},
                {"allocs/cycle", number},
+               {"counted over", number},
                {"instructions", number},
                {"locked", number},
                {"syscalls", number},
@@ -278,7 +287,7 @@ Document describe(const Results& results) {
   const Ratios ratios(results);
   const bool is_matrix = split(rows, scenario_of).size() < rows.size();
   const auto measured_build = [](const Row& row) {
-    return row.key.config == imported_config ? "" : row.key.config;
+    return row.key.config == imported_config ? "" : row.key.config + '/' + row.key.allocator;
   };
   const bool name_build =
       is_matrix || std::ranges::count_if(split(rows, measured_build), [&](const Rows& same) {

@@ -19,14 +19,14 @@ Tone tone_of(Outcome outcome) {
 }
 
 Cell summary_of(const Verdict& verdict) {
+  if (verdict.accepted) return {"ACCEPTED", Tone::good};
   std::vector<std::string> parts;
   for (const Outcome outcome : most_concerning_first) {
     const std::size_t count = verdict.count(outcome);
     if (count > 0)
       parts.push_back(fmt::format("{} {}", count, outcome == Outcome::failed ? "failed" : name_of(outcome)));
   }
-  const auto [word, tone] = verdict.accepted                        ? std::pair("ACCEPTED", Tone::good)
-                            : verdict.count(Outcome::failed) > 0    ? std::pair("FAILED", Tone::bad)
+  const auto [word, tone] = verdict.count(Outcome::failed) > 0      ? std::pair("FAILED", Tone::bad)
                             : verdict.count(Outcome::undecided) > 0 ? std::pair("UNDECIDED", Tone::warning)
                                                                     : std::pair("PASSED", Tone::good);
   return {fmt::format("{}: {}", word, fmt::join(parts, ", ")), tone};
@@ -91,7 +91,7 @@ std::vector<Cell> coverage_of(const Verdict& verdict) {
     parts.reserve(measures.size());
     for (const auto& [measure, rows] : measures)
       parts.push_back(fmt::format("{} ({})", measure, counted(rows, "row")));
-    return parts.empty() ? "nothing" : fmt::to_string(fmt::join(parts, ", "));
+    return parts.empty() ? "only whether each scenario still runs" : fmt::to_string(fmt::join(parts, ", "));
   };
   std::vector<Cell> notes{{fmt::format("Compared: {}.", list(compared))}};
   for (const auto& [reason, measures] : left_out) {
@@ -109,6 +109,9 @@ Table flat_table(const Verdict& verdict) {
 Document describe(const Verdict& verdict) {
   Section news{.table = table_of(verdict, is_news), .notes = coverage_of(verdict)};
   news.table.drop_empty_columns();
+  if (verdict.accepted) news.notes.clear();
+  if (verdict.unrelated)
+    news.notes.push_back({"No row of the baseline has a counterpart here: is it the right one?"});
   for (const std::string& note : verdict.notes) news.notes.push_back({note});
   Document document{"Percycle gate", summary_of(verdict), {std::move(news)}};
   for (const Finding& finding : verdict.findings) {

@@ -14,15 +14,16 @@ std::string test_case(const Finding& finding) {
     if (change.outcome != outcome) continue;
     const std::string values =
         change.after.empty() ? "" : fmt::format(" {} to {}", change.before, change.after);
-    reasons.push_back(fmt::format("{}{} {}", change.measure, values, change.remark));
+    reasons.push_back(fmt::format("{}{}: {}", change.measure, values, change.remark));
   }
-  const char* element = outcome == Outcome::failed         ? "failure"
-                        : outcome == Outcome::undecided    ? "error"
-                        : outcome == Outcome::not_compared ? "skipped"
-                                                           : nullptr;
-  std::string out = fmt::format(R"(    <testcase classname="{}" name="{}">)",
-                                markup_escaped(finding.key.config + "." + finding.key.allocator),
-                                markup_escaped(finding.key.scenario));
+  const char* element = outcome == Outcome::failed       ? "failure"
+                        : outcome == Outcome::undecided  ? "error"
+                        : outcome <= Outcome::shown_only ? "skipped"
+                                                         : nullptr;
+  std::string out = fmt::format(
+      R"(    <testcase classname="{}" name="{}">)",
+      markup_escaped(finding.key.config + (finding.key.allocator.empty() ? "" : ".") + finding.key.allocator),
+      markup_escaped(finding.key.scenario));
   if (element != nullptr) {
     out += fmt::format(R"(<{0} message="{1}">{2}</{0}>)", element,
                        markup_escaped(fmt::to_string(fmt::join(reasons, "; "))),
@@ -38,7 +39,7 @@ std::string to_junit(const Verdict& verdict) {
       "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n"
       "  <testsuite name=\"percycle\" tests=\"{}\" failures=\"{}\" errors=\"{}\" skipped=\"{}\">\n",
       verdict.findings.size(), verdict.count(Outcome::failed), verdict.count(Outcome::undecided),
-      verdict.count(Outcome::not_compared));
+      verdict.count(Outcome::not_compared) + verdict.count(Outcome::shown_only));
   for (const Finding& finding : verdict.findings) out += test_case(finding);
   return out + "  </testsuite>\n</testsuites>\n";
 }

@@ -2,7 +2,7 @@ import os
 import platform
 import unittest
 
-from support import ALLOCATORS, by_name, harness, plugin, rows
+from support import ALLOCATORS, FIXTURES, by_name, harness, plugin, rows
 
 COUNTS = plugin("counts")
 
@@ -65,7 +65,17 @@ class OtherCounts(unittest.TestCase):
     def test_a_rare_allocation_is_exact_and_never_shown_as_zero(self):
         for row in rows(COUNTS, "--scenario=rare", "--cycles=100000", "--allocator=glibc,mimalloc"):
             self.assertEqual(totals(row), (100, 6400))
-        self.assertRegex(harness(COUNTS, "--scenario=rare", "--cycles=100000").stdout, r" 0\.064 +0\.001\n")
+        self.assertRegex(harness(COUNTS, "--scenario=rare", "--cycles=100000").stdout, r" 0\.064 +0\.001 +100,000\n")
+
+    def test_the_warm_up_does_not_hide_what_fills_a_kept_container(self):
+        [row] = rows(COUNTS, "--scenario=fills", "--cycles=10000")
+        self.assertEqual(row["allocations"], "9000")
+        self.assertIn("not steady", row["warnings"])
+
+    def test_a_suites_own_new_runs_and_counts_in_every_way_in(self):
+        for way_in in (plugin("own_new"), f"--exec={FIXTURES}/own_new_program"):
+            [row] = rows(way_in, "--cycles=10")
+            self.assertEqual(totals(row), (10, 1160))
 
     def test_direct_mimalloc_calls_count_under_any_backend(self):
         for row in rows(plugin("mimalloc_calls"), "--cycles=10", "--allocator=glibc,mimalloc"):

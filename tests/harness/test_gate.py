@@ -43,6 +43,16 @@ class StoredBaseline(Case):
         self.accept(NEW, *only("bytes/one_more"))
         self.assertIn("1 improved", harness("gate", self.baseline, OLD, *only("bytes/one_more")).stdout)
 
+    def test_a_leak_fails_though_it_allocates_no_more(self):
+        self.accept(OLD, *only("leaks"))
+        self.assertEqual(outcomes(rows("gate", self.baseline, NEW, *only("leaks"), status=1), "kept B/cycle"), {"leaks": "FAILED"})
+
+    def test_another_suite_cannot_replace_the_baseline(self):
+        self.accept(OLD, *only("slower"))
+        before = self.file.read_text()
+        self.assertIn("another suite", harness("gate", self.baseline, plugin("own_new"), "--accept", status=2).stderr)
+        self.assertEqual(self.file.read_text(), before)
+
     def test_varying_counts_neither_flake_nor_go_unchecked(self):
         self.accept(OLD, *only("race"))
         table = rows("gate", self.baseline, NEW, *only("race"), status=1)
@@ -84,6 +94,7 @@ class StoredBaseline(Case):
         compare = ["gate", f"--baseline={self.folder}/old/results.json", self.folder / "new/results.json"]
         self.assertIn("+5.0%", harness(*compare).stdout)
         harness(*compare, "--stored-times", status=1)
+        self.refused(*compare, *only("slower", "slowr"), saying="unknown scenario")
 
     def test_shards_cover_the_suite_once(self):
         chosen = only("same", "slower", "faster", "bytes")

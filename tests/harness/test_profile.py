@@ -32,6 +32,13 @@ class Profile(Case):
     def test_a_scenario_that_allocates_nothing_says_so(self):
         self.assertIn("allocates nothing", self.profile("--scenario=zero/paused"))
 
+    def test_a_timed_run_in_the_folder_is_kept_and_agrees(self):
+        harness(COUNTS, "--scenario=spawns", "--scenario=rare", "--cycles=100", f"--out={self.folder}")
+        self.profile("--scenario=spawns")
+        rare, spawns = json.loads((self.folder / "results.json").read_text())["rows"]
+        self.assertIn("time", rare)
+        self.assertEqual(sum(stack["bytes"] for stack in spawns["profile"]["stacks"]), spawns["counts"]["bytes"])
+
     def test_a_profile_joins_the_timed_report(self):
         self.profile("--scenario=throw")
         harness(COUNTS, "--scenario=throw", f"--out={self.folder}/timed")

@@ -45,6 +45,10 @@ class Formats(Case):
         self.assertAlmostEqual(float(batched["ratio_to_baseline"]), 0.25, places=5)
         self.assertEqual(batched["cycles"], "1000")
 
+    def test_a_periodic_cost_is_averaged_in(self):
+        [row] = rows(plugin("old"), "--scenario=stalls")
+        self.assertAlmostEqual(float(row["ns_per_cycle"]), 2, delta=0.4)
+
     def test_colour_needs_a_terminal_and_honours_no_color(self):
         self.measure_strange()
         for no_color, expected in [("", True), ("1", False)]:

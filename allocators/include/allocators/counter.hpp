@@ -29,8 +29,11 @@ struct Counter {
   const char* (*self_test)();
   /// An address inside the library that really allocates.
   const void* (*backend_malloc)();
-  /// Reports each counted event to heaptrack, which writes its raw format to `file`.
-  const char* (*start_recording)(const char* heaptrack_library, const char* file);
+  /// Loads heaptrack, which will write its raw format to `file`. That disturbs the process: warm up
+  /// afterwards.
+  const char* (*prepare_recording)(const char* heaptrack_library, const char* file);
+  /// Reports each counted event to heaptrack.
+  void (*start_recording)();
   void (*stop_recording)();
 };
 

@@ -35,7 +35,8 @@ struct Finding {
 struct Verdict {
   std::vector<Finding> findings = {};
   std::vector<std::string> notes = {};
-  bool accepted = false;  // the candidate is the baseline from now on
+  bool unrelated = false;  // none of the baseline's rows has a counterpart
+  bool accepted = false;   // the candidate is the baseline from now on
 
   std::size_t count(Outcome outcome) const;
 };
