@@ -57,7 +57,7 @@ ExitStatus profile_command(const Options& options) {
   for (Progress progress("profiling", cells.size()); Cell & cell : cells) {
     progress.step(cell.row.key.scenario);
     cell.attempt([&] {
-      calibrate(cell);
+      calibrate(cell, untimed_slices);
       cell.row.samples.clear();
       Recording recording =
           record_stacks(cell, options.passes.cycles.value_or(suitable_cycles(cell, options.passes.patience)));

@@ -121,17 +121,16 @@ Judgement judge_against_results(const Results& baseline, const GateSettings& set
   for (const Row& row : before) by_key[row.key] = &row;
 
   std::vector<Cell> cells = cells_of(catalog, settings.selection.timeout);
+  const bool timed = settings.stored_times ||
+                     std::ranges::any_of(before, [](const Row& row) { return row.time && !row.counts; });
   for (Progress progress("counting", cells.size()); Cell & cell : cells) {
     progress.step(cell.row.key.scenario);
     const Row* old = by_key[cell.row.key];
-    survey(cell, passes_like(old, settings.passes));
+    survey(cell, passes_like(old, settings.passes), timed ? accurate_slices : untimed_slices);
     if (settings.accepting || (old != nullptr && counts_differ(*old, cell.row))) count_again(cell);
     cell.row.samples.clear();
   }
-  if (settings.stored_times ||
-      std::ranges::any_of(before, [](const Row& row) { return row.time && !row.counts; })) {
-    time_cells(cells);
-  }
+  if (timed) time_cells(cells);
 
   Judgement judgement{{}, results_of(cells, catalog)};
   judgement.verdict = compare(before, judgement.candidate.rows, stored_times(settings));
@@ -165,7 +164,9 @@ Judgement judge_against_build(const std::string& baseline, const GateSettings& s
   for (Progress progress("comparing", cells.size()); Cell & cell : cells) {
     progress.step(cell.row.key.scenario);
     Cell* old = by_key[cell.row.key];
-    if (old != nullptr) survey(*old, passes_like(nullptr, settings.passes), paired_slices);
+    // A rare cost that only the old build has is no regression, so there is no long search for one.
+    const SliceRules brief{paired_slices.seconds, paired_slices.cold_cost, paired_slices.seconds};
+    if (old != nullptr) survey(*old, passes_like(nullptr, settings.passes), brief);
     survey(cell, passes_like(old != nullptr ? &old->row : nullptr, settings.passes), paired_slices);
     cell.row.samples.clear();
     if (old == nullptr) continue;

@@ -67,7 +67,7 @@ class Calibration {
 
   // Short slices miss what is rare, and magnify what comes first, such as caches filling after the set-up.
   void lengthen_until_steady(const SliceRules& rules) {
-    if (slice.threaded || slice.wall_seconds > slow) return;
+    if (rules.horizon == 0 || slice.threaded || slice.wall_seconds > slow) return;
     // A slice must hold many stalls, or its time depends on whether it caught one more.
     if (slice.loop_seconds < rules.horizon / 2 &&
         (is_lumpy() || differs_over(rules.horizon, 0.3, HUGE_VAL))) {
