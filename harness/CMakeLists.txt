@@ -9,7 +9,7 @@ add_library(percycle_core STATIC
   suite/allocator.cpp suite/binary.cpp suite/catalog.cpp suite/elf_file.cpp suite/patterns.cpp suite/worker.cpp
   statistics/sequential_test.cpp statistics/statistics.cpp
   measure/calibration.cpp measure/cell.cpp measure/counting.cpp measure/heaptrack_records.cpp
-  measure/instructions.cpp measure/progress.cpp measure/session.cpp measure/stacks.cpp measure/timing.cpp
+  measure/instructions.cpp measure/progress.cpp measure/passes.cpp measure/stacks.cpp measure/timing.cpp
   gate/compare.cpp gate/gate.cpp gate/paired_timing.cpp gate/placement.cpp gate/suspects.cpp gate/thresholds.cpp)
 target_include_directories(percycle_core PUBLIC . PRIVATE include)
 target_link_libraries(percycle_core PUBLIC percycle_allocators percycle_reports PRIVATE percycle_wire Threads::Threads ${CMAKE_DL_LIBS})

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "measure/session.hpp"
+#include "measure/passes.hpp"
 
 namespace percycle::harness {
 

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "gate/thresholds.hpp"
-#include "measure/session.hpp"
+#include "measure/passes.hpp"
 #include "reports/verdict.hpp"
 
 namespace percycle::harness {

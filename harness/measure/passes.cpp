@@ -1,4 +1,4 @@
-#include "measure/session.hpp"
+#include "measure/passes.hpp"
 
 #include "measure/counting.hpp"
 #include "measure/instructions.hpp"
