@@ -1,6 +1,7 @@
 // Real threads on the composable future, for ThreadSanitizer and AddressSanitizer to watch.
 #include <algorithm>
 #include <chrono>
+#include <memory>
 #include <string>
 
 #include "percycle/completion.hpp"
@@ -75,6 +76,35 @@ TEST_F(FutureStress, JoinsRaceWithTheirInputsAndWithSweeps) {
         if (i == rounds - 100) late.complete(text(9999));
       });
   EXPECT_EQ(late_runs, 2 * rounds);
+}
+
+TEST(SchedulingStress, ATimeoutsLoopMayBeDestroyedByAnEarlierDependent) {
+  auto loop = std::make_unique<run_loop>();
+  const future<int> answer;
+  answer.then([&] { loop.reset(); });
+  answer.or_timeout(1h, *loop);
+  answer.complete(1);
+  EXPECT_EQ(answer.get(), 1);
+}
+
+TEST(SchedulingStress, ATimeoutsLoopMayBeDestroyedAsSoonAsTheResultIsRead) {
+  const std::vector<future<int>> answers(rounds);
+  std::vector<std::unique_ptr<run_loop>> loops;
+  loops.reserve(rounds);
+  for (const auto& answer : answers) {
+    answer.or_timeout(1h, *loops.emplace_back(std::make_unique<run_loop>()));
+  }
+  std::atomic<int> awaited = -1;
+  const auto complete = [&](int i) {
+    while (awaited < i) std::this_thread::yield();
+    answers[i].complete(i);
+  };
+  const auto read = [&](int i) {
+    awaited = i;
+    EXPECT_EQ(answers[i].get(), i);
+    loops[i].reset();
+  };
+  race(rounds, complete, read);
 }
 
 TEST(SchedulingStress, DelaysRaceWithTheirCancellationOnARunningLoop) {

@@ -113,6 +113,17 @@ TEST(Future, CompleteAsyncRunsItsWorkUnlessCanceledFirst) {
   EXPECT_FALSE(ran);
 }
 
+TEST(Future, CompleteAsyncRunsDependentsOnTheExecutorHoweverSoonItFinishes) {
+  struct {
+    void execute(job& work) const { std::jthread(&job::run, &work).join(); }
+  } const prompt;
+  auto answer = std::make_unique<future<int>>();
+  const auto ran_on = answer->then(std::this_thread::get_id);
+  answer->then([&] { answer.reset(); });
+  EXPECT_EQ(answer->complete_async([] { return 1; }, prompt).get(), 1);
+  EXPECT_NE(ran_on.get(), std::this_thread::get_id());
+}
+
 template <class Handle>
 concept completable = requires(Handle handle) { handle.cancel(); };
 
@@ -292,6 +303,22 @@ TEST(AMillionLinks, ComposeRecursivelyOnASmallStack) {
     while (loop.tick() > 0) {
     }
     EXPECT_EQ(through_the_loop.get_now(-1), million);
+  });
+}
+
+TEST(Future, AChainThatCrossesToTasksAndBackFitsASmallStack) {
+  on_small_stack([] {
+    const future<int> head;
+    future<int> tail = head;
+    int in_order = 0;
+    for (int i = 0; i < 10'000; ++i) {
+      const future<int> crossed = to_future(tail.to_task());
+      crossed.then([&](int value) { in_order += value == in_order ? 1 : 0; });
+      tail = crossed.then(add_one);
+    }
+    head.complete(0);
+    EXPECT_EQ(tail.get_now(-1), 10'000);
+    EXPECT_EQ(in_order, 10'000);
   });
 }
 

@@ -2,6 +2,7 @@
 #include <memory>
 
 #include "percycle/completion/source.hpp"
+#include "percycle/completion/when.hpp"
 #include "support.hpp"
 
 namespace {
@@ -76,6 +77,21 @@ TEST_F(SourceStress, ACoroutineThatRacesWithTheCompletionResumesOnce) {
           EXPECT_EQ(number.get(), i);
         }
       });
+}
+
+TEST(WhenAllStress, ALocalInputIsLeftToItsOwnThread) {
+  std::vector<source<int>> remote;
+  std::vector<local_source<int>> local;
+  std::vector<task<std::tuple<int, int>>> both;
+  for (int i = 0; i < rounds; ++i) {
+    auto first = make_source<int>();
+    auto second = make_local_source<int>();
+    remote.push_back(std::move(first.source));
+    local.push_back(std::move(second.source));
+    both.push_back(when_all(std::move(first.task), std::move(second.task)));
+  }
+  race(rounds, [&](int i) { remote[i].try_set_result(i); }, [&](int i) { local[i].try_set_result(-i); });
+  for (int i = 0; i < rounds; ++i) ASSERT_EQ(both[i].take(), std::tuple(i, -i));
 }
 
 }  // namespace

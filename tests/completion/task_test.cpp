@@ -61,6 +61,18 @@ TEST(Task, ADetachedCoroutineFinishesReportsItsFailureAndFreesItsFrame) {
   EXPECT_EQ(unread.count(), 1);
 }
 
+TEST(Task, ADestructorThatThrowsAfterTheReturnReplacesTheValue) {
+  struct commit {
+    ~commit() noexcept(false) { throw std::runtime_error("late"); }  // NOLINT(bugprone-exception-escape)
+  };
+  const auto work = []() -> task<counted> {
+    const commit at_the_end;
+    co_return counted();
+  };
+  EXPECT_EQ(what_is_thrown([&] { work().take(); }), "late");
+  EXPECT_EQ(counted::alive, 0);
+}
+
 /// Someone else's coroutine type, whose owner may destroy it while it is suspended.
 struct foreign {
   struct promise_type {
@@ -139,6 +151,22 @@ TEST(WhenAll, WaitsForAllThenGivesTheFirstFailureAndReportsTheOthers) {
   EXPECT_EQ(unread.count(), 1);
   EXPECT_EQ(when_all(constant(1), failing(reset), failing(boom())).take_outcome().error(), reset);
   EXPECT_EQ(unread.count(), 2);
+}
+
+TEST(WhenAll, ThrowsAtTheCallerForAConsumedInput) {
+  EXPECT_EQ(misuse_of([] { when_all(constant(1), task<int>()).detach(); }), errc::second_waiter);
+}
+
+TEST(WhenAny, NestsToAnyDepthOnASmallStack) {
+  const auto wrap = [](task<int> input) -> task<int> {
+    co_return std::get<0>(co_await when_any(std::move(input))) + 1;
+  };
+  on_small_stack([&] {
+    auto [source, chain] = make_source<int>();
+    for (int i = 0; i < 10'000; ++i) chain = wrap(std::move(chain));
+    source.try_set_result(0);
+    EXPECT_EQ(chain.take(), 10'000);
+  });
 }
 
 TEST(WhenAny, GivesTheFirstAndSaysWhichItWas) {

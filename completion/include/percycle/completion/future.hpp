@@ -12,8 +12,21 @@
 
 namespace percycle {
 
+namespace detail {
 template <class F>
-auto supply_async(F work, placement where = async);
+auto supply_after(stage<> start, F work, placement where) {
+  if constexpr (std::invocable<F&, std::stop_token>) {
+    std::stop_source stopper;
+    auto supplied = supply_after(
+        std::move(start), [f = std::move(work), token = stopper.get_token()]() mutable { return f(token); },
+        where);
+    supplied.when_complete([stopper](const auto& /*outcome*/) mutable { stopper.request_stop(); });
+    return supplied;
+  } else {
+    return std::move(start).then(std::move(work), where);
+  }
+}
+}  // namespace detail
 
 /// Converts to stage<T>, a view that cannot complete it. If every handle goes while it is pending and nothing
 /// is left to complete it, its dependents fail with errc::broken_promise.
@@ -49,11 +62,16 @@ class future : public stage<T> {
   future complete_async(F work, placement where = async) const {
     state* const self = this->checked();
     if (self->is_done()) return *this;
-    const future supplied = supply_async(std::move(work), where.resolve(self->default_executor));
+    future kept = *this;  // a dependent may destroy this handle
+    // The work starts last, or it could finish early and leave the dependents to this thread.
+    const future<> start;
+    const future supplied =
+        detail::supply_after(start, std::move(work), where.resolve(self->default_executor));
     // Each completes the other, so that canceling this future also reaches the work.
     forward(supplied.checked(), self);
     forward(self, supplied.checked());
-    return *this;
+    start.complete();
+    return kept;
   }
 
   /// Fails this future with errc::timed_out if it is still pending after `limit`.
@@ -113,16 +131,8 @@ future<T> failed_future(failure failed) {
 /// The future of `work()`, run on the common pool or a given executor. Work that takes a std::stop_token is
 /// told when the future has been canceled or completed by someone else.
 template <class F>
-auto supply_async(F work, placement where) {
-  if constexpr (std::invocable<F&, std::stop_token>) {
-    std::stop_source stopper;
-    auto supplied = supply_async(
-        [f = std::move(work), token = stopper.get_token()]() mutable { return f(token); }, where);
-    supplied.when_complete([stopper](const auto& /*outcome*/) mutable { stopper.request_stop(); });
-    return supplied;
-  } else {
-    return ready_future().then(std::move(work), where);
-  }
+auto supply_async(F work, placement where = async) {
+  return detail::supply_after(ready_future(), std::move(work), where);
 }
 
 /// Consumes the task.
@@ -130,7 +140,12 @@ template <class T, threading Mode>
 future<T> to_future(task<T, Mode> input) {
   future<T> output;
   input.on_complete([output](outcome<T>&& given) {
-    given.has_value() ? output.complete(std::move(given).value()) : output.fail(*given.failure());
+    using result = detail::result<T>;
+    result made = given.has_value() ? result::make(std::in_place, std::move(given).value())
+                                    : result::make(*given.failure());
+    job* ready = nullptr;
+    detail::access::state(output)->try_complete(made, ready);
+    detail::run_nested(ready);  // a chain may cross between tasks and futures any number of times
   });
   return output;
 }

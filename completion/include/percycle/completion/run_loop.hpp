@@ -36,8 +36,21 @@ class run_loop {
    public:
     clock::time_point deadline;
 
+    /// False if the timer is not waiting, in which case it has run or is about to. The loop may be gone, or
+    /// going on another thread.
+    bool cancel() noexcept {
+      run_loop* const loop = claim();
+      if (loop != nullptr) loop->withdraw(*this);
+      return loop != nullptr;
+    }
+
    private:
     friend run_loop;
+
+    // The loop and a canceler race for this. Relaxed: the loop's lock orders what follows.
+    run_loop* claim() noexcept { return loop_.exchange(nullptr, std::memory_order_relaxed); }
+
+    std::atomic<run_loop*> loop_ = nullptr;
     std::optional<timer_map::iterator> place_;
   };
 
@@ -49,6 +62,8 @@ class run_loop {
     while (drain(take_jobs(), &job::refuse) + drain(take_timers(clock::time_point::max()), &job::refuse) >
            0) {
     }
+    std::unique_lock lock(mutex_);
+    wakeup_.wait(lock, [this] { return late_cancelers_ == 0; });
   }
 
   /// Queues the job for the next tick.
@@ -64,13 +79,8 @@ class run_loop {
 
   void schedule(timer& added) noexcept {
     const std::lock_guard lock(mutex_);
+    added.loop_.store(this, std::memory_order_relaxed);
     insert(added);
-  }
-
-  /// False if the timer is not waiting, in which case it has run or is about to.
-  bool cancel(timer& unwanted) noexcept {
-    const std::lock_guard lock(mutex_);
-    return remove(unwanted);
   }
 
   /// Makes a timer due now, whether it has been scheduled yet or not.
@@ -131,9 +141,18 @@ class run_loop {
     while (!timers_.empty() && timers_.begin()->first <= now) {
       timer& first = *timers_.begin()->second;
       remove(first);
-      due = first.before(due);
+      if (first.claim() != nullptr) {
+        due = first.before(due);
+      } else {
+        ++late_cancelers_;
+      }
     }
     return reversed(due);
+  }
+
+  void withdraw(timer& claimed) noexcept {
+    const std::lock_guard lock(mutex_);
+    if (!remove(claimed) && --late_cancelers_ == 0) wakeup_.notify_one();
   }
 
   static job* reversed(job* list) noexcept {
@@ -185,6 +204,7 @@ class run_loop {
   std::mutex mutex_;
   std::condition_variable wakeup_;
   timer_map timers_;
+  std::size_t late_cancelers_ = 0;  // have claimed a timer that then fell due, and have yet to take the lock
   // Not after the first deadline. It stays when that timer is canceled, so a stream of timeouts that are
   // never needed wakes the loop once, and not once each.
   clock::time_point wake_at_ = clock::time_point::max();

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <ranges>
 #include <tuple>
@@ -60,7 +61,26 @@ task<values<T>, Mode> await_each(std::vector<task<T, Mode>, pool_allocator<task<
   co_return all;
 }
 
-/// A slot that only completers hold: some input always finishes, so no owner is needed to break the promise.
+template <class T, threading Mode>
+local_task<task<T, Mode>> when_ready_if_local(task<T, Mode> input) {
+  if constexpr (Mode == threading::local) input = co_await input.when_ready();
+  co_return std::move(input);
+}
+
+template <class... T, threading... Mode>
+task<std::tuple<stored<T>...>, common_mode<Mode...>> await_tuple(task<T, Mode>... inputs) {
+  // Local inputs first, because any other may move this coroutine to another thread.
+  if constexpr (((Mode == threading::local) || ...) && ((Mode != threading::local) || ...)) {
+    (void(inputs = co_await when_ready_if_local(std::move(inputs))), ...);
+  }
+  (void(inputs = co_await inputs.when_ready()), ...);
+  std::optional<failure> failed;
+  (note_failure(inputs, failed), ...);
+  if (failed) co_return *failed;
+  co_return std::tuple<stored<T>...>(inputs.take_outcome().value()...);
+}
+
+/// A slot that the inputs race for: some input always finishes, so no owner is needed to break the promise.
 template <class T, threading Mode>
 class first_of {
  public:
@@ -68,18 +88,21 @@ class first_of {
 
   template <class Task, class Tag>
   void enter(Task& input, Tag tag) {
-    input.on_complete([winner = winner_, tag](outcome<typename Task::value_type>&& given) {
-      if (given.has_value()) {
-        winner.try_set_result(tag, std::move(given).value());
-      } else if (!winner.try_set_failure(*given.failure())) {
-        report_unread(*given.failure());
+    input.on_complete([slot = slot_, version = version_, tag](outcome<typename Task::value_type>&& given) {
+      const std::uint64_t seen = slot->state().claim(version);
+      if (seen == 0) {
+        if (!given.has_value()) report_unread(*given.failure());
+        return;
       }
+      given.has_value() ? slot->write(std::in_place, tag, std::move(given).value())
+                        : slot->write(*given.failure());
+      run_nested(slot->publish(seen, nullptr));  // the output may be the input of another, and so on
     });
   }
 
  private:
   core<T, Mode>* slot_ = core<T, Mode>::rent_slot();
-  completer<T, Mode> winner_{slot_, slot_->state().version()};
+  std::uint64_t version_ = slot_->state().version();
 };
 
 }  // namespace detail
@@ -87,11 +110,8 @@ class first_of {
 /// Waits for all the inputs, and gives their values in order, or the first failure in that order.
 template <class... T, threading... Mode>
 task<std::tuple<stored<T>...>, detail::common_mode<Mode...>> when_all(task<T, Mode>... inputs) {
-  (void(inputs = co_await inputs.when_ready()), ...);
-  std::optional<failure> failed;
-  (detail::note_failure(inputs, failed), ...);
-  if (failed) co_return *failed;
-  co_return std::tuple<stored<T>...>(inputs.take_outcome().value()...);
+  (detail::require_unconsumed(inputs), ...);
+  return detail::await_tuple(std::move(inputs)...);
 }
 
 template <detail::task_range Range, class Task = std::ranges::range_value_t<Range>>

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <coroutine>
+#include <memory>
 #include <utility>
 
 #include "percycle/completion/detail/core.hpp"
@@ -34,12 +35,22 @@ struct promise_base : embedded_core<T, Mode>, pooled {
   task<T, Mode> get_return_object() noexcept { return task<T, Mode>(this); }
   std::suspend_never initial_suspend() const noexcept { return {}; }
   publisher final_suspend() const noexcept { return {}; }
-  void unhandled_exception() noexcept { this->write(failure::current()); }
+  void unhandled_exception() noexcept { rewrite(failure::current()); }
+
+ protected:
+  /// A local's destructor may throw after `co_return`, and the body then ends a second time.
+  template <class... Args>
+  PERCYCLE_INLINE void rewrite(Args&&... args) noexcept {
+    if (std::exchange(written_, true)) std::destroy_at(&this->result());
+    this->write(std::forward<Args>(args)...);
+  }
 
  private:
   static void destroy_frame(embedded_core<T, Mode>* self) {
     handle::from_promise(*static_cast<promise<T, Mode>*>(self)).destroy();
   }
+
+  bool written_ = false;
 };
 
 template <class T, threading Mode>
@@ -49,12 +60,12 @@ struct promise : promise_base<T, Mode> {
   template <std::convertible_to<T> U = T>
     requires(!std::same_as<std::remove_cvref_t<U>, failure>)
   void return_value(U&& value) noexcept {
-    this->write(std::in_place, std::forward<U>(value));
+    this->rewrite(std::in_place, std::forward<U>(value));
   }
   /// `co_return failure(...)` fails the task without a throw.
   template <std::same_as<failure> Failure>
   void return_value(Failure failed) noexcept {
-    this->write(std::move(failed));
+    this->rewrite(std::move(failed));
   }
 };
 
@@ -62,7 +73,7 @@ template <threading Mode>
 struct promise<void, Mode> : promise_base<void, Mode> {
   promise() noexcept {}  // an aggregate would be initialised from the coroutine's arguments
 
-  void return_void() noexcept { this->write(std::in_place); }
+  void return_void() noexcept { this->rewrite(std::in_place); }
 };
 
 }  // namespace detail

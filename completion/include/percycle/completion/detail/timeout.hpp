@@ -15,7 +15,7 @@ class timeout final : public dependent<T>, public pooled {
   template <class Duration>
   static void arm(future_state<T>* target, result<T> fallback, Duration limit, run_loop& timers) {
     if (target->is_done()) return;
-    auto* const node = new timeout(target, std::move(fallback), timers);
+    auto* const node = new timeout(target, std::move(fallback));
     node->alarm_.deadline = deadline_after(limit);
     timers.schedule(node->alarm_);  // first, so that the dependent never looks for it too early
     job::run_all(target->attach(*node, nullptr));
@@ -31,8 +31,8 @@ class timeout final : public dependent<T>, public pooled {
     timeout* owner;
   };
 
-  timeout(future_state<T>* target, result<T> fallback, run_loop& timers) noexcept
-      : target_(target->retain()), fallback_(std::move(fallback)), timers_(timers) {}
+  timeout(future_state<T>* target, result<T> fallback) noexcept
+      : target_(target->retain()), fallback_(std::move(fallback)) {}
 
   job* ring(result<T> given, job* rest) noexcept {
     rest = target_->finish(std::move(given), rest);
@@ -41,7 +41,7 @@ class timeout final : public dependent<T>, public pooled {
   }
 
   job* step(job* rest) noexcept override {
-    if (timers_.cancel(alarm_)) {
+    if (alarm_.cancel()) {
       rest = target_->release(rest);
       delete this;
     } else if (halves_.leave()) {
@@ -52,7 +52,6 @@ class timeout final : public dependent<T>, public pooled {
 
   future_state<T>* target_;  // owned by the alarm
   result<T> fallback_;
-  run_loop& timers_;
   alarm alarm_{this};
   owners halves_{2};
 };

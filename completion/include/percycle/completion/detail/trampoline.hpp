@@ -54,7 +54,10 @@ inline void run_nested(job* list) noexcept {
   constexpr int max_depth = 32;
   nesting& nested = process::nested;
   if (nested.depth == max_depth) {
-    while (list != nullptr) nested.put_off = std::exchange(list, list->next)->before(nested.put_off);
+    job** end = &list;
+    while (*end != nullptr) end = &(*end)->next;
+    *end = nested.put_off;
+    nested.put_off = list;
     return;
   }
   ++nested.depth;
