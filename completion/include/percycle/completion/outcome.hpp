@@ -63,7 +63,9 @@ class outcome {
     return value_;
   }
   PERCYCLE_INLINE value_type&& value() && {
-    if (!has_value_) failure_.raise();
+    if (!has_value_) [[unlikely]] {
+      failure_.raise();
+    }
     return std::move(value_);
   }
 

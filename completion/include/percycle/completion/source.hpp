@@ -93,7 +93,8 @@ class source : public detail::completing<source<T, Mode>, T> {
   }
   PERCYCLE_INLINE ~source() {
     // Tested here, so that the usual case of a source that has lost a race needs no call.
-    if (core_ != nullptr && (shared_version_ == 0 || core_->state().is_open(shared_version_))) {
+    if (__builtin_expect(core_ != nullptr, 0) &&
+        (shared_version_ == 0 || core_->state().is_open(shared_version_))) {
       break_promise(core_, shared_version_);
     }
   }

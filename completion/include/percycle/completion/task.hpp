@@ -35,7 +35,9 @@ class [[nodiscard]] task {
     return *this;
   }
   PERCYCLE_INLINE ~task() {
-    if (core_ != nullptr) core_->abandon();
+    if (core_ != nullptr) [[unlikely]] {
+      core_->abandon();
+    }
   }
 
   /// False once consumed or moved from.
@@ -146,8 +148,10 @@ class [[nodiscard]] task {
   }
 
   PERCYCLE_INLINE core* release_ready() {
-    if (!checked(errc::second_read)->state().is_done()) detail::misuse(errc::not_ready);
-    return std::exchange(core_, nullptr);
+    core* const state = checked(errc::second_read);
+    if (!state->state().is_done()) detail::misuse(errc::not_ready);
+    core_ = nullptr;
+    return state;
   }
 
   template <class F>

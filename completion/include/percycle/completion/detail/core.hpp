@@ -119,7 +119,9 @@ class core {
   [[nodiscard]] PERCYCLE_INLINE job* publish(job* rest) noexcept { return publish(state().look(), rest); }
   [[nodiscard]] PERCYCLE_INLINE job* publish(std::uint64_t seen, job* rest) noexcept {
     const std::uint64_t before = state().publish(seen);
-    if ((before & (word::waiting | word::abandoned)) == 0) return rest;
+    if ((before & (word::waiting | word::abandoned)) == 0) [[likely]] {
+      return rest;
+    }
     if ((before & word::abandoned) == 0) return continuation_->before(rest);
     discard();
     return rest;

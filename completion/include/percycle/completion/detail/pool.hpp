@@ -104,10 +104,10 @@ PERCYCLE_INLINE inline void give_back(void* block, size_class size) noexcept {
   // The next renter stores other types here, so the compiler must not move this one's accesses past it.
   std::atomic_signal_fence(std::memory_order_seq_cst);
   shelf& own = (*process::cache)[size.index];
-  if (own.top == own.limit) [[unlikely]] {
-    give_back_slowly(block, size);
-  } else if (size.holds_slots() && __builtin_expect(own.last_slot == nullptr, 1)) {
+  if (size.holds_slots() && __builtin_expect(own.last_slot == nullptr && own.limit != nullptr, 1)) {
     own.last_slot = block;
+  } else if (own.top == own.limit) [[unlikely]] {
+    give_back_slowly(block, size);
   } else {
     *own.top++ = block;
   }
