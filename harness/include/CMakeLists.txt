@@ -11,7 +11,8 @@ add_library(percycle_scenario INTERFACE)
 add_library(percycle::scenario ALIAS percycle_scenario)
 set_target_properties(percycle_scenario PROPERTIES EXPORT_NAME scenario)
 target_include_directories(percycle_scenario INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>)
-target_include_directories(percycle_scenario SYSTEM INTERFACE ${headers})
+# The generator expression lets the export name a Google Benchmark that lies under the source folder.
+target_include_directories(percycle_scenario SYSTEM INTERFACE "$<1:${headers}>")
 target_link_libraries(percycle_scenario INTERFACE ${library} Threads::Threads)
 
 install(TARGETS percycle_scenario EXPORT percycle INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
