@@ -41,6 +41,7 @@ target_include_directories(percycle_hooks INTERFACE $<BUILD_INTERFACE:${PROJECT_
 target_compile_definitions(percycle_hooks INTERFACE PERCYCLE_LINKED_HOOKS)
 target_compile_features(percycle_hooks INTERFACE cxx_std_17)
 target_link_libraries(percycle_hooks INTERFACE ${CMAKE_DL_LIBS})
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS google_benchmark.cpp)
 file(READ google_benchmark.cpp hooks)
 string(REGEX MATCHALL "_ZN9benchmark[A-Za-z0-9_]+" hooks "${hooks}")
 list(TRANSFORM hooks PREPEND "LINKER:--wrap=")

@@ -73,6 +73,7 @@ HOOK(void, resume, (benchmark::State*), "_ZN9benchmark5State12ResumeTimingEv");
 HOOK(Benchmark*, register_1_7, (Benchmark*), "_ZN9benchmark8internal25RegisterBenchmarkInternalEPNS0_9BenchmarkE");
 HOOK(Benchmark*, register_1_9_2, (std::unique_ptr<Benchmark>), "_ZN9benchmark8internal25RegisterBenchmarkInternalESt10unique_ptrINS0_9BenchmarkESt14default_deleteIS2_EE");
 HOOK(Benchmark*, register_1_9_5, (std::unique_ptr<Benchmark>), "_ZN9benchmark8internal25RegisterBenchmarkInternalESt10unique_ptrINS_9BenchmarkESt14default_deleteIS2_EE");
+HOOK(void, reenter, (int, char**), "_ZN9benchmark23MaybeReenterWithoutASLREiPPc");
 HOOK(void, clear, (), "_ZN9benchmark25ClearRegisteredBenchmarksEv");
 HOOK(size_t, run, (), "_ZN9benchmark22RunSpecifiedBenchmarksEv");
 HOOK(size_t, run_1, (Reporter*), "_ZN9benchmark22RunSpecifiedBenchmarksEPNS_17BenchmarkReporterE");
@@ -291,6 +292,12 @@ Benchmark* register_1_9_2(std::unique_ptr<Benchmark> family) {
 }
 Benchmark* register_1_9_5(std::unique_ptr<Benchmark> family) {
   return hold(std::move(family), ORIGINAL(register_1_9_5));
+}
+
+// From 1.9.4, BENCHMARK_MAIN starts itself again with fixed addresses. A plugin cannot be started, and every
+// launch would have the same bias.
+void reenter(int argc, char** argv) {
+  if (agent() == nullptr) ORIGINAL(reenter)(argc, argv);
 }
 
 void clear() {
