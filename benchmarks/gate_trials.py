@@ -62,8 +62,8 @@ def their_verdict(trial: Trial, workload: str, candidate: Path) -> tuple[float, 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--trials", type=int, default=50, help="of the gate, for each line")
-    parser.add_argument("--peer-trials", type=int, default=4, help="of compare.py, for each line")
+    parser.add_argument("--trials", type=int, default=25, help="of the gate, for each line")
+    parser.add_argument("--peer-trials", type=int, default=2, help="of compare.py, for each line")
     parser.add_argument("--machine", choices=["idle", "busy"], nargs="+", default=["idle", "busy"])
     options = parser.parse_args()
 

@@ -6,6 +6,7 @@ import json
 import statistics
 import subprocess
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from common import HARNESS, ROOT, SCRATCH, compile_plugin, markdown, measure, other_core, stock_program, timed
@@ -87,8 +88,12 @@ def scaling() -> None:
             "gate, stored baseline": ["gate", f"--baseline={results}", chosen],
             "gate, baseline build": ["gate", f"--baseline={plugin}", chosen],
         }
-        for name, arguments in commands.items():
-            table.setdefault(name, []).append(f"{timed(HARNESS, *arguments, statuses=(0, 3))[0]:.3g} s")
+        # At the largest size the slowest command has the second core, which halves the wait.
+        with ThreadPoolExecutor(1) as first, ThreadPoolExecutor(1) as second:
+            runs = {name: (second if count == sizes[-1] and "build" in name else first).submit(
+                timed, HARNESS, *arguments, statuses=(0, 3)) for name, arguments in commands.items()}
+        for name, run in runs.items():
+            table.setdefault(name, []).append(f"{run.result()[0]:.3g} s")
     print(markdown(["command", *(f"{count:,}" for count in sizes)], ([name, *times] for name, times in table.items())))
 
 
