@@ -65,6 +65,7 @@ def main() -> None:
     parser.add_argument("--trials", type=int, default=25, help="of the gate, for each line")
     parser.add_argument("--peer-trials", type=int, default=2, help="of compare.py, for each line")
     parser.add_argument("--machine", choices=["idle", "busy"], nargs="+", default=["idle", "busy"])
+    parser.add_argument("--workload", nargs="+", help="only these")
     options = parser.parse_args()
 
     all_trials = trials()
@@ -73,7 +74,7 @@ def main() -> None:
     for machine in options.machine:
         with other_core(machine == "busy"):
             for trial in all_trials:
-                for workload in trial.workloads:
+                for workload in (each for each in trial.workloads if each in (options.workload or [each])):
                     candidates = trial.candidates * max(options.trials, options.peer_trials)
                     ours = [our_verdict(trial, workload, each) for each in candidates[:options.trials]]
                     theirs = [their_verdict(trial, workload, each) for each in candidates[:options.peer_trials]]

@@ -40,8 +40,10 @@ std::optional<double> ratio_of_one_launch(Cell& old, Cell& now) {
   now.attempt([&] { record(now, launch[1]); });
   if (!old.ok() || !now.ok()) return std::nullopt;
   std::vector<double> ratios(pairs);
-  std::ranges::transform(now.row.samples.back(), old.row.samples.back(), ratios.begin(), std::divides());
-  return median(ratios);
+  std::ranges::transform(now.row.samples.back(), old.row.samples.back(), ratios.begin(),
+                         [](double after, double before) { return std::log(after / before); });
+  // In logarithms: the middle of a half and a double must be 1, or noise would look like a slowdown.
+  return std::exp(median(ratios));
 }
 
 }  // namespace

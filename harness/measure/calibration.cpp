@@ -15,8 +15,8 @@ namespace {
 using probe::Slice;
 
 constexpr double most_iterations = 1e9;
-// Threads need time to wake from the start barrier and to spread over the CPUs.
-constexpr double threaded_slice = 0.004;
+// Threads need time to wake from the start barrier.
+constexpr double threaded_factor = 4;
 constexpr double warm_up_seconds = 0.002;
 constexpr double long_slice = 0.008;
 constexpr double longest_slice = 0.13;
@@ -51,7 +51,7 @@ class Calibration {
   void grow_to(double seconds) {
     for (bool confirmed = true; static_cast<double>(iterations) < most_iterations;) {
       const double set_up = std::min(slice.wall_seconds - slice.loop_seconds, longest_set_up);
-      const double wanted = std::max({seconds, set_up, slice.threaded ? threaded_slice : 0});
+      const double wanted = std::max({seconds, set_up, slice.threaded ? threaded_factor * seconds : 0});
       if (slice.loop_seconds < 0.8 * wanted) {
         const double factor = std::min(wanted / std::max(slice.loop_seconds, 1e-9), 100.0);
         run(scaled(iterations, factor));
