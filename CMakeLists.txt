@@ -26,6 +26,7 @@ if(PERCYCLE_HARNESS OR PERCYCLE_SCENARIOS)
   include(cmake/PercycleScenario.cmake)
 endif()
 if(PERCYCLE_HARNESS)
+  include(cmake/Layers.cmake)
   add_subdirectory(allocators)
   add_subdirectory(reports)
   # The program itself is build/harness.

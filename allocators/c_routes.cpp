@@ -52,6 +52,10 @@ PERCYCLE_EXPORT void free(void* address) noexcept {
   deallocate(address, [&] { next().free(address); });
 }
 
+PERCYCLE_EXPORT void cfree(void* address) noexcept { free(address); }
+PERCYCLE_EXPORT void free_sized(void* address, std::size_t) noexcept { free(address); }
+PERCYCLE_EXPORT void free_aligned_sized(void* address, std::size_t, std::size_t) noexcept { free(address); }
+
 PERCYCLE_EXPORT void* calloc(std::size_t count, std::size_t size) noexcept {
   return allocate(product(count, size), [&] { return next().calloc(count, size); });
 }

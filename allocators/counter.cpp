@@ -8,6 +8,7 @@ namespace percycle::allocators {
 extern "C" PERCYCLE_EXPORT const Counter percycle_counter{
     .set_role = ledger::set_role,
     .take_totals = ledger::take_totals,
+    .late_bytes = ledger::late_bytes,
     .self_test = self_test,
     .backend_malloc = [] { return reinterpret_cast<const void*>(next().malloc); },
     .prepare_recording = heaptrack::prepare,

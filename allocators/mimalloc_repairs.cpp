@@ -1,17 +1,19 @@
 // Some builds of mimalloc, Debian 12's among them, break two rules of the language: `new` aborts where it
 // should throw, and a small block whose size is a multiple of its alignment can be misaligned. The harness
-// loads this only for a scenario that fails without it, because it adds a call to each `new`.
+// loads this with mimalloc, unless the user asks for mimalloc-unmended.
 #include <cerrno>
 #include <cstdlib>
 #include <new>
 
 #include "new_handler.hpp"
 
+using percycle::allocators::new_or_throw;
 using std::align_val_t;
 using std::size_t;
 
 extern "C" {
 
+void* mi_new(size_t size);
 void* mi_malloc_aligned_at(size_t size, size_t alignment, size_t offset);
 
 // An odd size keeps off the faulty shortcut.
@@ -37,15 +39,21 @@ void* aligned(size_t size, align_val_t alignment) {
   return mi_malloc_aligned(size, static_cast<size_t>(alignment));
 }
 
+[[gnu::noinline]] void* large_new(size_t size) {
+  return new_or_throw([&] { return std::malloc(size); });
+}
+
+// A small request costs only a jump more than without us. It fails only when the machine has nothing left.
+[[gnu::always_inline]] inline void* plain_new(size_t size) {
+  constexpr size_t large = 1U << 16U;
+  return size < large ? mi_new(size) : large_new(size);
+}
+
 }  // namespace
 
-using percycle::allocators::new_or_throw;
-
 // mimalloc's own delete frees these
-void* operator new(size_t n) {
-  return new_or_throw([&] { return std::malloc(n); });
-}
-void* operator new[](size_t n) { return operator new(n); }
+void* operator new(size_t n) { return plain_new(n); }
+void* operator new[](size_t n) { return plain_new(n); }
 void* operator new(size_t n, align_val_t a) {
   return new_or_throw([&] { return aligned(n, a); });
 }

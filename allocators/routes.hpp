@@ -42,9 +42,8 @@ const Next& next();
   if (auto* report = heaptrack::on_allocation.load()) report(address, size);
 }
 
-[[gnu::always_inline]] inline void note_free(const ledger::Block& block) {
-  if (!ledger::release(block)) return;
-  if (auto* report = heaptrack::on_free.load()) report(block.address);
+[[gnu::always_inline]] inline void report_free(const void* address) {
+  if (auto* report = heaptrack::on_free.load()) report(address);
 }
 
 template <class Call>
@@ -63,10 +62,10 @@ template <class Call>
   const ledger::Block old = ledger::remove(old_address);
   void* address = call();
   if (address == nullptr && size != 0) {
-    ledger::restore(old);
+    ledger::restore(old_address, old);
     return nullptr;
   }
-  note_free(old);
+  if (ledger::release(old)) report_free(old_address);
   if (size != 0 || old_address == nullptr) note_allocation(address, size);
   return address;
 }
@@ -74,7 +73,7 @@ template <class Call>
 template <class Call>
 [[gnu::always_inline]] inline void deallocate(void* address, Call call) {
   const Entry entry;
-  if (!entry.nested()) note_free(ledger::remove(address));
+  if (!entry.nested() && ledger::release(ledger::remove(address))) report_free(address);
   call();
 }
 

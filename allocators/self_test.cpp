@@ -69,7 +69,7 @@ constexpr std::array routes{
 
 bool counts_once(const Route& route) {
   ledger::take_totals();
-  ledger::set_role(Role::running);
+  ledger::set_role(Role::testing);
   void* volatile block = route.allocate();
   const auto address = reinterpret_cast<std::uintptr_t>(block);
   route.release(block);
@@ -85,11 +85,7 @@ bool counts_once(const Route& route) {
 
 const char* self_test() {
   for (const Route& route : routes) {
-    // The program's background threads may allocate during one attempt, but hardly during all.
-    int attempts = 100;
-    while (!counts_once(route)) {
-      if (--attempts == 0) return route.name;
-    }
+    if (!counts_once(route)) return route.name;
   }
   return nullptr;
 }

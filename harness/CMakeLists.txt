@@ -4,24 +4,27 @@ find_package(nlohmann_json REQUIRED)
 
 add_subdirectory(probe)
 
-add_library(percycle_core STATIC
-  process/child.cpp process/system.cpp
-  suite/allocator.cpp suite/binary.cpp suite/catalog.cpp suite/elf_file.cpp suite/patterns.cpp suite/worker.cpp
-  statistics/sequential_test.cpp statistics/statistics.cpp
-  measure/calibration.cpp measure/cell.cpp measure/counting.cpp measure/heaptrack_records.cpp
-  measure/instructions.cpp measure/progress.cpp measure/passes.cpp measure/stacks.cpp measure/timing.cpp
-  gate/compare.cpp gate/gate.cpp gate/paired_timing.cpp gate/placement.cpp gate/suspects.cpp gate/thresholds.cpp)
-target_include_directories(percycle_core PUBLIC . PRIVATE include)
-target_link_libraries(percycle_core PUBLIC percycle_allocators percycle_reports PRIVATE percycle_wire Threads::Threads ${CMAKE_DL_LIBS})
-target_compile_definitions(percycle_core
-  PUBLIC PERCYCLE_VERSION="${PROJECT_VERSION}"
-  PRIVATE PERCYCLE_ARCHITECTURE="${CMAKE_SYSTEM_PROCESSOR}" $<$<BOOL:${PERCYCLE_VALGRIND_INCLUDE}>:PERCYCLE_HAS_CALLGRIND>)
+# Each layer may use only those that it names.
+percycle_add_layer(analysis USES model
+  SOURCES calls.cpp compare.cpp complexity.cpp conclusions.cpp counts.cpp sequential_test.cpp statistics.cpp
+          suspects.cpp thresholds.cpp timing.cpp)
+percycle_add_layer(plan USES analysis SOURCES counting.cpp plan.cpp procedures.cpp timing.cpp)
+percycle_add_layer(process USES model PRIVATE ${CMAKE_DL_LIBS} SOURCES child.cpp resources.cpp signals.cpp system.cpp)
+percycle_add_layer(suite USES process PRIVATE percycle_wire SOURCES allocator.cpp binary.cpp catalog.cpp elf_file.cpp)
+percycle_add_layer(run USES suite wire PRIVATE Threads::Threads
+  SOURCES callgrind.cpp heaptrack.cpp heaptrack_records.cpp hosts.cpp process_launcher.cpp scheduler.cpp worker.cpp)
+percycle_add_layer(cli USES plan run renderers PRIVATE CLI11::CLI11
+  SOURCES doctor_command.cpp driver.cpp gate.cpp gate_command.cpp measurement.cpp options.cpp output.cpp
+          profile_command.cpp progress.cpp run_commands.cpp)
 
-add_executable(percycle_harness
-  cli/doctor_command.cpp cli/gate_command.cpp cli/main.cpp cli/options.cpp cli/output.cpp cli/profile_command.cpp
-  cli/run_commands.cpp)
+target_include_directories(percycle_analysis PUBLIC include)
+target_compile_definitions(percycle_process
+  PUBLIC PERCYCLE_VERSION="${PROJECT_VERSION}" PERCYCLE_ARCHITECTURE="${CMAKE_SYSTEM_PROCESSOR}")
+target_compile_definitions(percycle_run PRIVATE $<$<BOOL:${PERCYCLE_VALGRIND_INCLUDE}>:PERCYCLE_HAS_CALLGRIND>)
+
+add_executable(percycle_harness cli/main.cpp)
 add_executable(percycle::harness ALIAS percycle_harness)
-target_link_libraries(percycle_harness PRIVATE percycle_core CLI11::CLI11)
+target_link_libraries(percycle_harness PRIVATE percycle_cli)
 set_target_properties(percycle_harness PROPERTIES
   OUTPUT_NAME harness EXPORT_NAME harness INSTALL_RPATH_USE_LINK_PATH ON
   RUNTIME_OUTPUT_DIRECTORY "$<1:${PROJECT_BINARY_DIR}>")

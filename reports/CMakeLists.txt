@@ -5,12 +5,12 @@ file(READ renderers/report.css stylesheet)
 file(CONFIGURE OUTPUT stylesheet.inc CONTENT "R\"css(@stylesheet@)css\"\n" @ONLY)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS renderers/report.css)
 
-add_library(percycle_reports STATIC
-  model/files.cpp model/google_benchmark_json.cpp model/json_text.cpp model/merge.cpp model/results.cpp
-  model/results_json.cpp
-  documents/flat_table.cpp documents/profile_sections.cpp documents/results_document.cpp documents/text.cpp
-  documents/verdict_document.cpp
-  renderers/csv.cpp renderers/flame_graph.cpp renderers/html.cpp renderers/junit.cpp renderers/markdown.cpp
-  renderers/terminal.cpp)
-target_include_directories(percycle_reports PUBLIC include PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(percycle_reports PUBLIC fmt::fmt PRIVATE nlohmann_json::nlohmann_json)
+percycle_add_layer(model USES allocators PRIVATE nlohmann_json::nlohmann_json
+  SOURCES files.cpp google_benchmark_json.cpp json_text.cpp merge.cpp metrics.cpp patterns.cpp results.cpp results_json.cpp)
+target_link_libraries(percycle_model PUBLIC fmt::fmt)
+percycle_add_layer(documents USES model
+  SOURCES flat_table.cpp profile_sections.cpp results_document.cpp shared_notes.cpp text.cpp verdict_document.cpp
+  verdict_text.cpp wording.cpp)
+percycle_add_layer(renderers USES documents
+  SOURCES csv.cpp flame_graph.cpp html.cpp junit.cpp markdown.cpp terminal.cpp)
+target_include_directories(percycle_renderers PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

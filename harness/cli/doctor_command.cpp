@@ -5,28 +5,43 @@
 #include <functional>
 
 #include "cli/commands.hpp"
+#include "cli/measurement.hpp"
 #include "cli/output.hpp"
-#include "measure/counting.hpp"
-#include "measure/instructions.hpp"
-#include "measure/stacks.hpp"
-#include "reports/text.hpp"
+#include "documents/text.hpp"
+#include "process/signals.hpp"
+#include "run/tools.hpp"
 
 namespace percycle::harness {
 namespace {
 
 using reports::Tone;
 
-/// The scenario in probe/known_answer.cpp, on this backend.
-Cell known_answer(std::string_view allocator) {
-  Selection selection;
-  selection.files = {probe_file("libpercycle_known_answer.so")};
-  selection.allocators = {std::string(allocator)};
-  return {make_catalog(selection).targets.at(0), selection.timeout};
+constexpr std::uint64_t cycles = 1000;
+
+struct WrongAnswer : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+/// Measures the scenario in probe/known_answer.cpp on this backend.
+reports::Row known_answer(std::string_view allocator, Goals goals = {}) {
+  Options options;
+  options.selection = {.files = {probe_file("libpercycle_known_answer.so")},
+                       .allocators = {std::string(allocator)}};
+  options.goals = goals;
+  options.goals.time = Goals::Time::none;
+  options.goals.cycles = cycles;
+  Measurement measurement(options);
+  std::vector<Trial> trials = measurement.trials_of(measurement.catalog(options.selection));
+  const reports::Results results = measurement.run(trials, options.plan());
+  if (results.interrupted) throw Interrupted();
+  const reports::Row& row = results.rows.at(0);
+  if (row.status != reports::Status::ok) throw WrongAnswer(row.message);
+  if (!row.warnings.empty()) throw WrongAnswer(row.warnings[0]);
+  return row;
 }
 
 void expect(bool right, const char* what) {
-  if (!right)
-    throw ScenarioEnded(reports::Status::failed, fmt::format("wrong {} for a known scenario", what));
+  if (!right) throw WrongAnswer(fmt::format("wrong {} for a known scenario", what));
 }
 
 class Checklist {
@@ -37,7 +52,7 @@ class Checklist {
       add(subject, {"ok", Tone::good}, examine());
     } catch (const reports::InputError& missing) {
       add(subject, {"missing", Tone::warning}, missing.what());
-    } catch (const ScenarioEnded& error) {
+    } catch (const WrongAnswer& error) {
       add(subject, {"FAILED", Tone::bad}, error.what());
       status = failure;
     }
@@ -54,27 +69,29 @@ class Checklist {
 }  // namespace
 
 ExitStatus doctor_command(const Options&) {
-  constexpr std::uint64_t cycles = 1000;
   Checklist list;
   reports::Facts machine = machine_facts();
   list.add("machine", {}, fmt::format("{} CPUs, {}, {}", machine["cpus"], machine["cpu"], machine["system"]));
   list.add("Google Benchmark", {}, own_benchmark_version());
-  known_answer("glibc");  // without our own files, nothing is merely "missing"
+  probe_file("libpercycle_agent.so");  // without our own files, nothing is merely "missing"
 
   for (const allocators::Backend& backend : allocators::backends) {
+    if (!backend.in_all) continue;
     list.check(backend.name, [&] {
-      Cell cell = known_answer(backend.name);
-      count(cell, cycles);
-      expect(cell.row.counts->allocations == cycles && cell.row.counts->bytes == 48 * cycles, "counts");
+      const reports::Counts counts = *known_answer(backend.name).counts;
+      expect(counts.allocations == cycles && counts.bytes == 48 * cycles, "counts");
       return "every allocation route is counted once";
     });
   }
   list.check("heaptrack", [&] {
-    expect(record_stacks(known_answer("glibc"), cycles).profile.stacks.size() == 1, "stacks");
+    require_heaptrack();
+    expect(known_answer("glibc", {.stacks = Goals::Stacks::all}).profile->stacks.size() == 1, "stacks");
     return "'profile' works";
   });
   list.check("valgrind", [&] {
-    expect(run_under_callgrind(known_answer("glibc"), cycles, {}).total("Ir") > cycles, "instructions");
+    require_valgrind();
+    const reports::Instructions counted = *known_answer("glibc", {.instructions = true}).instructions;
+    expect(counted.executed > counted.cycles, "instructions");
     return "--instructions works";
   });
 
@@ -88,7 +105,7 @@ ExitStatus doctor_command(const Options&) {
   getloadavg(&load, 1);
   list.add("load", load < 1 ? reports::Cell{"ok", Tone::good} : reports::Cell{"busy", Tone::warning},
            fmt::format("{:.2f} over the last minute", load));
-  print(render({"", {}, {{.table = list.table}}}, "table"));
+  print(render({"", {}, {{.table = list.table}}}, Format::table));
   return list.status;
 }
 

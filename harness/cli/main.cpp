@@ -1,16 +1,41 @@
 #include <fmt/core.h>
 
+#include <system_error>
+
 #include "cli/options.hpp"
-#include "reports/text.hpp"
+#include "cli/progress.hpp"
+#include "documents/wording.hpp"
+#include "process/signals.hpp"
+
+namespace {
+
+using namespace percycle::harness;
+
+ExitStatus end_with(ExitStatus status, std::string_view message) {
+  tell(fmt::format("harness: {}", message));
+  return status;
+}
+
+}  // namespace
 
 int main(int argc, char** argv) try {
-  using namespace percycle::harness;
+  prepare_streams();
   const std::optional<Options> options = parse_command_line(argc, argv);
   return options ? options->command(*options) : fine;
-} catch (const percycle::harness::Interrupted&) {
-  fmt::print(stderr, "harness: interrupted\n");
-  return percycle::harness::interrupted;
+} catch (const Interrupted&) {
+  return end_with(interrupted, "interrupted");
+} catch (const percycle::reports::InputError& error) {
+  return end_with(bad_input, error.what());
+} catch (const std::system_error& error) {
+  const bool lacks_files = error.code() == std::errc::too_many_files_open;
+  return end_with(bad_input,
+                  fmt::format("{}{}", error.what(), lacks_files ? "; raise the limit with 'ulimit -n'" : ""));
+} catch (const std::bad_alloc&) {
+  return end_with(bad_input, "out of memory");
+} catch (const percycle::reports::ScenarioEnded& helper) {
+  return end_with(bad_input, "a helper program " + percycle::reports::in_words(helper.ending));
 } catch (const std::exception& error) {
-  fmt::print(stderr, "harness: {}\n", percycle::reports::printable(error.what()));
-  return percycle::harness::bad_input;
+  return end_with(
+      internal_error,
+      fmt::format("internal error, which is Percycle's fault and not your input's: {}", error.what()));
 }

@@ -2,6 +2,7 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <array>
 #include <charconv>
 
 #include "cli/commands.hpp"
@@ -26,8 +27,11 @@ constexpr const char* footer = R"(Examples:
   harness gate --plugin=my.so --baseline=old.so                fail if it is slower
 
 Exit status: 0 fine; 1 a regression, a broken budget or a failed scenario;
-2 bad usage or input; 3 too noisy to decide; 130 interrupted.
+2 bad usage or input; 3 too noisy to decide; 70 our own error; 130 interrupted.
 'harness COMMAND --help' lists a command's options.)";
+
+// In the order of Format.
+constexpr std::array<std::string_view, 6> format_names{"table", "csv", "md", "json", "html", "junit"};
 
 std::optional<std::uint64_t> whole_number(std::string_view text, std::uint64_t most) {
   std::uint64_t number = 0;
@@ -52,6 +56,7 @@ class Parser {
   void add_selection(CLI::App& app) {
     Selection& selection = options_.selection;
     repeatable(app, "--scenario", selection.scenarios, "all|NAME|GROUP|GLOB", "What to measure [all]");
+    repeatable(app, "--exclude", selection.excluded, "NAME|GROUP|GLOB", "What to leave out of that");
     repeatable(app, "--plugin", plugins_, "FILE|DIR", "Shared objects with BENCHMARK()s [the built-in ones]");
     repeatable(app, "--exec", programs_, "PROGRAM", "A Google Benchmark program; its arguments follow --");
     repeatable(app, "--config", selection.configs, "all|debug,release,lto,...",
@@ -60,15 +65,23 @@ class Parser {
     repeatable(app, "--allocator", selection.allocators, "all|glibc,mimalloc,jemalloc,tcmalloc",
                "Allocators [glibc]")
         ->delimiter(',');
-    seconds(app, "--timeout", selection.timeout, "Longest wait for one run of a scenario [60]");
+    seconds(app, "--timeout", "Longest wait for one call of a scenario [60]",
+            [this](double value) { options_.timeout = Seconds(value); });
   }
 
-  void add_cycles(CLI::App& app) {
-    text(app, "--cycles", "N", "Length of the counting pass [a round number that suits]",
+  void add_counting(CLI::App& app) {
+    add_selection(app);
+    text(app, "--cycles", "N", "Length of the counting pass [a round number that takes 0.1 s]",
          [this](const std::string& value) {
-           options_.passes.cycles = whole_number(value, 1'000'000'000'000);
-           if (!options_.passes.cycles)
+           options_.goals.cycles = whole_number(value, 1'000'000'000'000);
+           if (!options_.goals.cycles)
              throw InputError("--cycles=" + value + ": expected a whole number from 1 to 10^12");
+         });
+    text(app, "--jobs", "N", "Workers at once, where no quiet machine is needed [one for each core]",
+         [this](const std::string& value) {
+           options_.jobs = whole_number(value, 1024);
+           if (!options_.jobs)
+             throw InputError("--jobs=" + value + ": expected a whole number from 1 to 1,024");
          });
   }
 
@@ -78,15 +91,27 @@ class Parser {
   }
 
   void add_measuring(CLI::App& app) {
-    add_selection(app);
-    add_cycles(app);
-    app.add_flag("--instructions", options_.passes.instructions,
+    add_counting(app);
+    CLI::Option* min_time =
+        seconds(app, "--min-time", "Length of the long run, unless a scenario has MinTime [0.5]",
+                [this](double value) { options_.policy.window = value; });
+    const auto time = [&](const char* name, Goals::Time value, const char* help) {
+      return app.add_flag_callback(
+                    name, [this, value] { options_.goals.time = value; }, help)
+          ->excludes(min_time);
+    };
+    CLI::Option* quick = time("--quick", Goals::Time::quick, "Skip the long run: time short slices only");
+    time("--counts-only", Goals::Time::none, "Skip all timing")->excludes(quick);
+    app.add_flag("--instructions", options_.goals.instructions,
                  "Also count instructions, locked ones and system calls");
     add_shard(app);
   }
 
   void add_output(CLI::App& app, const std::vector<std::string>& formats, const std::string& files) {
-    app.add_option("--format", options_.format, "What goes to stdout [table]")
+    const auto take = [this](const std::string& name) {
+      options_.format = static_cast<Format>(std::ranges::find(format_names, name) - format_names.begin());
+    };
+    app.add_option_function<std::string>("--format", take, "What goes to stdout [table]")
         ->check(CLI::IsMember(formats))
         ->take_last()
         ->type_name("NAME");
@@ -95,16 +120,18 @@ class Parser {
   }
 
   void add_gate(CLI::App& app) {
-    app.add_option("--baseline", options_.baseline,
+    app.add_option("--baseline", options_.gate.baseline,
                    "Stored results (counts), or the old build (counts and time)")
         ->type_name("RESULTS.json|PLUGIN|DIR|PROGRAM")
         ->required();
     app.add_option("candidate", options_.results_files, "Stored results to judge, in place of measuring")
         ->type_name("RESULTS.json");
-    app.add_flag("--accept", options_.accept, "Create or rewrite the stored baseline");
-    repeatable(app, "--threshold", options_.thresholds, "[SCENARIO=]PERCENT", "Slowdown that fails [2.5]");
-    seconds(app, "--max-time", options_.max_time, "Time for one scenario's verdict [15, or 48 launches]");
-    app.add_flag("--stored-times", options_.stored_times, "Let stored times fail the gate too");
+    app.add_flag("--accept", options_.gate.accept, "Create or rewrite the stored baseline");
+    repeatable(app, "--threshold", options_.gate.thresholds, "[SCENARIO=]PERCENT",
+               "Slowdown that fails [2.5]");
+    seconds(app, "--max-time", "Time for one scenario's verdict [15, or 48 launches]",
+            [this](double value) { options_.goals.max_time = value; });
+    app.add_flag("--stored-times", options_.gate.stored_times, "Let stored times fail the gate too");
   }
 
   void finish() {
@@ -127,14 +154,14 @@ class Parser {
     app.add_option_function<std::string>(name, take, help)->type_name(type)->take_last();
   }
 
-  template <class Value>
-  static void seconds(CLI::App& app, const char* name, Value& value, const char* help) {
-    const auto take = [name, &value](double number) {
+  static CLI::Option* seconds(CLI::App& app, const char* name, const char* help,
+                              const std::function<void(double)>& take) {
+    const auto check = [name, take](double number) {
       if (!std::isfinite(number) || number <= 0)
         throw InputError(std::string(name) + ": expected seconds above 0");
-      value = Seconds(number);
+      take(number);
     };
-    app.add_option_function<double>(name, take, help)->type_name("SECONDS")->take_last();
+    return app.add_option_function<double>(name, check, help)->type_name("SECONDS")->take_last();
   }
 
   Options& options_;
@@ -183,8 +210,7 @@ std::optional<Options> parse_command_line(int argc, char** argv) {
   parser.add_output(report, formats, reports);
 
   CLI::App& profile = command("profile", profile_command, "Show which lines allocate, with heaptrack");
-  parser.add_selection(profile);
-  parser.add_cycles(profile);
+  parser.add_counting(profile);
   parser.add_output(profile, formats,
                     "the reports, and for each scenario heaptrack's file, folded stacks and a flame graph "
                     "[percycle-profile]");

@@ -4,25 +4,43 @@
 #include <string>
 #include <vector>
 
-#include "measure/passes.hpp"
+#include "plan/plan.hpp"
+#include "process/child.hpp"
+#include "suite/catalog.hpp"
 
 namespace percycle::harness {
 
-enum ExitStatus : std::uint8_t { fine = 0, failure = 1, bad_input = 2, too_noisy = 3, interrupted = 130 };
+enum ExitStatus : std::uint8_t {
+  fine = 0,
+  failure = 1,
+  bad_input = 2,
+  too_noisy = 3,
+  internal_error = 70,
+  interrupted = 130
+};
+
+enum class Format : std::uint8_t { table, csv, md, json, html, junit };
+
+struct GateOptions {
+  std::string baseline;
+  std::vector<std::string> thresholds;
+  bool stored_times = false;
+  bool accept = false;
+};
 
 struct Options {
   ExitStatus (*command)(const Options&) = nullptr;
   Selection selection;
-  Passes passes;
-  std::string format = "table";
+  Goals goals;
+  Policy policy;
+  Seconds timeout{60};
+  std::optional<std::size_t> jobs;
+  Format format = Format::table;
   std::optional<fs::path> out;
   std::vector<std::string> results_files;
+  GateOptions gate;
 
-  std::string baseline;
-  std::vector<std::string> thresholds;
-  std::optional<Seconds> max_time;
-  bool stored_times = false;
-  bool accept = false;
+  Plan plan() const { return {goals, {policy, Thresholds(gate.thresholds, policy), gate.stored_times}}; }
 };
 
 /// Returns nothing if it has printed the help or the version.

@@ -7,34 +7,37 @@
 #include <cstdio>
 #include <system_error>
 
-#include "measure/progress.hpp"
-#include "reports/render.hpp"
-#include "reports/storage.hpp"
+#include "cli/progress.hpp"
+#include "model/storage.hpp"
+#include "renderers/render.hpp"
 
 namespace percycle::harness {
 namespace {
 
-constexpr std::array<std::pair<const char*, const char*>, 4> report_files{
-    {{"results.json", "json"}, {"results.csv", "csv"}, {"report.md", "md"}, {"report.html", "html"}}};
+constexpr std::array<std::pair<const char*, Format>, 4> report_files{{{"results.json", Format::json},
+                                                                      {"results.csv", Format::csv},
+                                                                      {"report.md", Format::md},
+                                                                      {"report.html", Format::html}}};
 
 }  // namespace
 
 void print(const std::string& text) {
   if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
+    // A reader such as head has all that it wants.
+    if (errno == EPIPE) return;
     throw std::system_error(errno, std::generic_category(), "cannot write to stdout");
   }
 }
 
-std::string render(const reports::Document& document, const std::string& format) {
-  if (format == "md") return reports::to_markdown(document);
-  if (format == "html") return reports::to_html(document);
+std::string render(const reports::Document& document, Format format) {
+  if (format == Format::md) return reports::to_markdown(document);
+  if (format == Format::html) return reports::to_html(document);
   return reports::to_terminal(document, wants_colour(STDOUT_FILENO));
 }
 
-std::string render(const reports::Results& results, const reports::Document& description,
-                   const std::string& format) {
-  if (format == "json") return reports::to_json(results);
-  if (format == "csv") return reports::to_csv(reports::flat_table(results));
+std::string render(const reports::Results& results, const reports::Document& description, Format format) {
+  if (format == Format::json) return reports::to_json(results);
+  if (format == Format::csv) return reports::to_csv(reports::flat_table(results));
   return render(description, format);
 }
 

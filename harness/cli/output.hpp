@@ -4,7 +4,7 @@
 #include <string>
 
 #include "cli/options.hpp"
-#include "reports/document.hpp"
+#include "documents/document.hpp"
 
 namespace percycle::harness {
 
@@ -12,10 +12,9 @@ namespace percycle::harness {
 void print(const std::string& text);
 
 /// As a table, Markdown or HTML.
-std::string render(const reports::Document& document, const std::string& format);
+std::string render(const reports::Document& document, Format format);
 /// In any format. CSV and JSON come from the results, the others from their description.
-std::string render(const reports::Results& results, const reports::Document& description,
-                   const std::string& format);
+std::string render(const reports::Results& results, const reports::Document& description, Format format);
 
 /// Call before measuring, so that nothing measured is lost.
 void require_writable_reports(const std::optional<fs::path>& folder);

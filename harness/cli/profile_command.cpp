@@ -4,18 +4,19 @@
 #include <cctype>
 
 #include "cli/commands.hpp"
+#include "cli/measurement.hpp"
 #include "cli/output.hpp"
-#include "measure/calibration.hpp"
-#include "measure/counting.hpp"
-#include "measure/progress.hpp"
-#include "measure/stacks.hpp"
-#include "reports/render.hpp"
-#include "reports/storage.hpp"
+#include "cli/progress.hpp"
+#include "model/storage.hpp"
+#include "renderers/render.hpp"
+#include "run/tools.hpp"
 
 namespace percycle::harness {
 namespace {
 
-std::string file_stem(const reports::RowKey& key, reports::UniqueNames& unique) {
+using namespace reports;
+
+std::string file_stem(const RowKey& key, UniqueNames& unique) {
   const auto safe = [](std::string text) {
     std::ranges::replace_if(
         text, [](unsigned char c) { return std::isalnum(c) == 0 && c != '-' && c != '.'; }, '_');
@@ -25,16 +26,19 @@ std::string file_stem(const reports::RowKey& key, reports::UniqueNames& unique) 
       unique(safe(fmt::format("profile.{}.{}.{}", key.scenario.substr(0, 120), key.config, key.allocator))));
 }
 
-// A timed run in the same folder is kept, and gains the profiles. Earlier profiles alone are replaced.
-reports::Results joined(reports::Results earlier, const reports::Results& profiled) {
-  if (std::ranges::none_of(earlier.rows, [](const reports::Row& row) { return row.time.has_value(); }))
-    return profiled;
-  for (const reports::Row& row : profiled.rows) {
-    const auto same = std::ranges::find(earlier.rows, row.key, &reports::Row::key);
-    if (same == earlier.rows.end()) {
+// No row that the folder held is dropped. One that an earlier profile put there is replaced, and any other
+// gains the new profile.
+Results joined(Results earlier, const Results& profiled) {
+  if (earlier.rows.empty()) return profiled;
+  std::map<RowKey, std::size_t> places;
+  for (const Row& row : earlier.rows) places.emplace(row.key, places.size());
+  for (const Row& row : profiled.rows) {
+    const auto place = places.find(row.key);
+    if (place == places.end()) {
       earlier.rows.push_back(row);
-    } else {
-      same->profile = row.profile;
+    } else if (Row& same = earlier.rows[place->second]; row.profile) {
+      if (!same.time && same.profile && same.status == Status::ok && !same.instructions) same = row;
+      same.profile = row.profile;
     }
   }
   return earlier;
@@ -44,39 +48,36 @@ reports::Results joined(reports::Results earlier, const reports::Results& profil
 
 ExitStatus profile_command(const Options& options) {
   require_heaptrack();
-  const Catalog catalog = make_catalog(options.selection);
+  Measurement measurement(options);
+  std::vector<Trial> trials = measurement.trials_of(measurement.catalog(options.selection));
   const fs::path folder = options.out.value_or("percycle-profile");
   require_writable_reports(folder);
-
   const fs::path stored = folder / "results.json";
-  reports::Results earlier = fs::exists(stored) ? reports::read_results(stored) : reports::Results{};
+  Results earlier = fs::exists(stored) ? read_results(stored) : Results{};
 
-  std::vector<Cell> cells = cells_of(catalog, options.selection.timeout);
-  reports::UniqueNames unique;
-  std::optional<fs::path> last_recording;
-  for (Progress progress("profiling", cells.size()); Cell & cell : cells) {
-    progress.step(cell.row.key.scenario);
-    cell.attempt([&] {
-      calibrate(cell, untimed_slices);
-      cell.row.samples.clear();
-      Recording recording =
-          record_stacks(cell, options.passes.cycles.value_or(suitable_cycles(cell, options.passes.patience)));
-      const std::string stem = folder / file_stem(cell.row.key, unique);
-      reports::replace_file(stem + ".heaptrack", recording.heaptrack_file);
-      reports::replace_file(stem + ".folded", reports::to_folded_stacks(recording.profile));
-      reports::replace_file(stem + ".svg", reports::to_flame_graph(recording.profile));
-      if (!recording.profile.stacks.empty()) last_recording = stem + ".heaptrack";
-      cell.row.counts = recording.counts;
-      cell.row.profile = std::move(recording.profile);
-    });
+  Plan plan = options.plan();
+  plan.goals.time = Goals::Time::none;
+  plan.goals.stacks = Goals::Stacks::all;
+  Results results = measurement.run(trials, plan);
+
+  UniqueNames unique;
+  std::optional<std::string> last_recording;
+  for (std::size_t i = 0; i < trials.size(); ++i) {
+    const Row& row = results.rows[i];
+    if (!row.profile) continue;
+    const std::string stem = folder / file_stem(row.key, unique);
+    replace_file(stem + ".heaptrack", trials[i].subject.seen.stacks.back().heaptrack_file);
+    replace_file(stem + ".folded", to_folded_stacks(*row.profile));
+    replace_file(stem + ".svg", to_flame_graph(*row.profile));
+    if (!row.profile->stacks.empty()) last_recording = stem + ".heaptrack";
   }
+  std::erase_if(results.rows, [](const Row& row) { return row.status == Status::ok && !row.profile; });
 
-  const reports::Results results = results_of(cells, catalog);
   write_reports(joined(std::move(earlier), results), folder);
-  print(render(results, reports::describe_profiles(results), options.format));
+  print(render(results, describe_profiles(results), options.format));
   if (last_recording) {
-    fmt::print(stderr, "The flame graph is in {}. For heaptrack's own view: heaptrack_print {}\n",
-               (folder / "report.html").string(), last_recording->string());
+    tell(fmt::format("The flame graph is in {}. For heaptrack's own view: heaptrack_print {}",
+                     (folder / "report.html").string(), *last_recording));
   }
   return status_of(results);
 }

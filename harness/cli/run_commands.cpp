@@ -1,12 +1,13 @@
 // Measuring, listing and reporting.
 #include <fmt/core.h>
 
+#include "analysis/statistics.hpp"
 #include "cli/commands.hpp"
+#include "cli/measurement.hpp"
 #include "cli/output.hpp"
-#include "measure/instructions.hpp"
-#include "reports/storage.hpp"
-#include "reports/text.hpp"
-#include "statistics/statistics.hpp"
+#include "documents/text.hpp"
+#include "model/storage.hpp"
+#include "run/tools.hpp"
 
 namespace percycle::harness {
 namespace {
@@ -26,10 +27,12 @@ void deliver(const reports::Results& results, const Options& options) {
 }  // namespace
 
 ExitStatus run_command(const Options& options) {
-  if (options.passes.instructions) require_valgrind();
-  const Catalog catalog = make_catalog(options.selection);
+  if (options.goals.instructions) require_valgrind();
+  Measurement measurement(options);
+  const Catalog catalog = measurement.catalog(options.selection);
   require_writable_reports(options.out);
-  const reports::Results results = measure(catalog, options.selection.timeout, options.passes);
+  std::vector<Trial> trials = measurement.trials_of(catalog);
+  const reports::Results results = measurement.run(trials, options.plan(), catalog.shard);
   deliver(results, options);
   return status_of(results);
 }
@@ -37,7 +40,7 @@ ExitStatus run_command(const Options& options) {
 ExitStatus list_command(const Options& options) {
   std::string names;
   const std::string* previous = nullptr;
-  const Catalog catalog = make_catalog(options.selection);
+  const Catalog catalog = Measurement(options).catalog(options.selection);
   for (const Target& target : catalog.targets) {
     if (previous == nullptr || *previous != target.key.scenario)
       names += reports::printable(target.key.scenario) + '\n';

@@ -3,8 +3,11 @@ find_path(PERCYCLE_VALGRIND_INCLUDE valgrind/callgrind.h)
 
 add_library(percycle_wire STATIC wire.cpp)
 target_link_libraries(percycle_wire PUBLIC percycle_allocators PRIVATE nlohmann_json::nlohmann_json)
+# The model's plain data, without its library.
+target_include_directories(percycle_wire PUBLIC $<TARGET_PROPERTY:percycle_model,INTERFACE_INCLUDE_DIRECTORIES>)
+percycle_expose(percycle_wire ${CMAKE_CURRENT_SOURCE_DIR})
 
-add_library(percycle_agent MODULE agent.cpp threads.cpp)
+add_library(percycle_agent MODULE activity.cpp agent.cpp claims.cpp forking.cpp session.cpp threads.cpp window.cpp)
 target_include_directories(percycle_agent PRIVATE ../include)
 target_link_libraries(percycle_agent PRIVATE percycle_wire Threads::Threads ${CMAKE_DL_LIBS})
 target_link_options(percycle_agent PRIVATE LINKER:--exclude-libs,ALL)

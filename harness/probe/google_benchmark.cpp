@@ -74,6 +74,7 @@ HOOK(Benchmark*, register_1_7, (Benchmark*), "_ZN9benchmark8internal25RegisterBe
 HOOK(Benchmark*, register_1_9_2, (std::unique_ptr<Benchmark>), "_ZN9benchmark8internal25RegisterBenchmarkInternalESt10unique_ptrINS0_9BenchmarkESt14default_deleteIS2_EE");
 HOOK(Benchmark*, register_1_9_5, (std::unique_ptr<Benchmark>), "_ZN9benchmark8internal25RegisterBenchmarkInternalESt10unique_ptrINS_9BenchmarkESt14default_deleteIS2_EE");
 HOOK(void, reenter, (int, char**), "_ZN9benchmark23MaybeReenterWithoutASLREiPPc");
+HOOK(void, profile_with, (void*), "_ZN9benchmark23RegisterProfilerManagerEPNS_15ProfilerManagerE");
 HOOK(void, clear, (), "_ZN9benchmark25ClearRegisteredBenchmarksEv");
 HOOK(size_t, run, (), "_ZN9benchmark22RunSpecifiedBenchmarksEv");
 HOOK(size_t, run_1, (Reporter*), "_ZN9benchmark22RunSpecifiedBenchmarksEPNS_17BenchmarkReporterE");
@@ -96,7 +97,11 @@ Agent* agent() {
 // Registrations are held back, so that a process that runs one scenario does not search them all each time.
 struct HeldFamily {
   Benchmark* family;
-  std::function<void()> submit;
+  std::function<void()> submission;
+
+  void submit() {
+    if (submission) std::exchange(submission, nullptr)();
+  }
 };
 
 std::vector<HeldFamily>& held() {
@@ -131,6 +136,34 @@ auto end_of(const Run& run) -> decltype(run.skipped, std::pair<Report::End, cons
           run.skip_message.c_str()};
 }
 
+// The library pauses and resumes inside its own start and finish, which some builds route through the hooks.
+enum class Phase : std::uint8_t { outside, library, running, paused };
+__attribute__((tls_model("initial-exec"))) thread_local Phase phase = Phase::outside;
+__attribute__((tls_model("initial-exec"))) thread_local Agent* listener = nullptr;
+
+// Gives a family's settings new values, and the old ones back at its end.
+class Changes {
+ public:
+  Changes() = default;
+  Changes(const Changes&) = delete;
+  ~Changes() { undo(); }
+
+  template <class Setting, class Value>
+  void set(Setting& setting, Value value) {
+    undo_.emplace_back([&setting, old = std::exchange(setting, std::move(value))] { setting = old; });
+  }
+
+  void undo() {
+    for (; !undo_.empty(); undo_.pop_back()) undo_.back()();
+  }
+
+ private:
+  std::vector<std::function<void()>> undo_;
+};
+
+// Matches every name. Given ".", the library would copy its whole list again for each family.
+constexpr const char* everything = "^";
+
 class Registry final : public Suite, private Reporter {
  public:
   explicit Registry(std::string filter) : filter_(std::move(filter)) {
@@ -139,24 +172,30 @@ class Registry final : public Suite, private Reporter {
     set_flags("--benchmark_list_tests=false");
     SetOutputStream(&output_);
     SetErrorStream(&ignored_);
+    // The library studies the machine on first use. Forks then need not.
+    benchmark::CPUInfo::Get();
+    benchmark::SystemInfo::Get();
   }
 
   void list() override {
-    for (const HeldFamily& entry : held()) entry.submit();
+    for (HeldFamily& entry : held()) entry.submit();
     set_flags("--benchmark_list_tests=true");
-    const std::vector<std::string> wanted_lines = listed(filter_);
+    const bool wants_all = filter_.empty() || filter_ == "all" || filter_ == ".";
+    const std::vector<std::string> wanted_lines = listed(wants_all ? everything : filter_);
     const std::set<std::string> wanted(wanted_lines.begin(), wanted_lines.end());
 
     // With each family named by its number, the library's own list tells which lines are whose.
+    Changes renaming;
     std::vector<std::string> names;
     std::vector<int> occurrences;
     std::map<std::string, int> seen;
     for (const HeldFamily& entry : held()) {
-      names.push_back(std::exchange(name(*entry.family), std::to_string(names.size())));
+      names.push_back(name(*entry.family));
       occurrences.push_back(seen[names.back()]++);
+      renaming.set(name(*entry.family), std::to_string(names.size() - 1));
     }
     std::vector<int> listed_so_far(names.size());
-    for (const std::string& line : listed(".")) {
+    for (const std::string& line : listed(everything)) {
       std::size_t digits = 0;
       const std::size_t number = std::stoul(line, &digits);
       const std::string full_name = names[number] + line.substr(digits);
@@ -168,6 +207,7 @@ class Registry final : public Suite, private Reporter {
   }
 
   bool select(const Address& address) override {
+    selection_.undo();
     int occurrence = 0;
     const auto entry = std::find_if(held().begin(), held().end(), [&](const HeldFamily& candidate) {
       return name(*candidate.family) == address.family && occurrence++ == address.occurrence;
@@ -178,19 +218,24 @@ class Registry final : public Suite, private Reporter {
     auto& arguments = args(*selected_);
     const std::size_t argument_index = address.index / std::max<std::size_t>(threads.size(), 1);
     if (argument_index >= std::max<std::size_t>(arguments.size(), 1)) return false;
-    if (!arguments.empty()) arguments.assign(1, std::vector(arguments[argument_index]));
-    if (!threads.empty()) threads = {threads_of(*selected_, address.index)};
-    repetitions(*selected_) = 1;
-    min_time(*selected_) = 0;
-    min_warmup_time(*selected_) = 0;
-    complexity(*selected_) = benchmark::oNone;
+    if (!arguments.empty()) selection_.set(arguments, std::vector(1, arguments[argument_index]));
+    if (!threads.empty()) selection_.set(threads, std::vector(1, threads_of(*selected_, address.index)));
+    selection_.set(repetitions(*selected_), 1);
+    selection_.set(min_time(*selected_), 0);
+    selection_.set(min_warmup_time(*selected_), 0);
+    selection_.set(complexity(*selected_), benchmark::oNone);
     entry->submit();
+    // The library cannot forget one family, but it passes over those that are named so.
+    for (HeldFamily& other : held()) {
+      if (!other.submission && other.family != selected_) selection_.set(name(*other.family), "DISABLED_");
+    }
     return true;
   }
 
   void run(std::int64_t count) override {
+    phase = Phase::outside;
     iterations(*selected_) = count;
-    ORIGINAL(run_filtered_2)(this, nullptr, ".");
+    ORIGINAL(run_filtered_2)(this, nullptr, everything);
   }
 
  private:
@@ -241,6 +286,7 @@ class Registry final : public Suite, private Reporter {
   std::stringstream output_;
   std::stringstream ignored_;
   Benchmark* selected_ = nullptr;
+  Changes selection_;
 };
 
 size_t serve(std::string filter) {
@@ -251,37 +297,54 @@ size_t serve(std::string filter) {
 
 size_t serve() { return serve(benchmark::GetBenchmarkFilter()); }
 
-// The library pauses and resumes inside its own start and finish, which some builds route through the hooks.
-__attribute__((tls_model("initial-exec"))) thread_local bool inside_loop = false;
-
-void tell(LoopEvent event, const benchmark::State* state) {
-  if (agent() != nullptr) agent()->on_loop(event, state->thread_index());
+// With its assertions off, the library would add the time since the last resume once more.
+bool refuses_misplaced(const benchmark::State* state) {
+  if (phase == Phase::library || agent() == nullptr) return false;
+  agent()->on_loop(LoopEvent::misplaced_pause, state->thread_index());
+  return true;
 }
 
 }  // namespace
 
 void start(benchmark::State* state) {
-  inside_loop = false;
-  tell(LoopEvent::arriving, state);
+  listener = agent();
+  if (listener == nullptr) return ORIGINAL(start)(state);
+  phase = Phase::library;
+  listener->on_loop(LoopEvent::arriving, state->thread_index());
   ORIGINAL(start)(state);
-  inside_loop = true;
-  tell(LoopEvent::started, state);
+  phase = Phase::running;
+  listener->on_loop(LoopEvent::started, state->thread_index());
 }
 
 void finish(benchmark::State* state) {
-  tell(LoopEvent::finished, state);
-  inside_loop = false;
+  if (listener == nullptr) return ORIGINAL(finish)(state);
+  listener->on_loop(LoopEvent::finished, state->thread_index());
+  if (std::exchange(phase, Phase::library) == Phase::paused) {
+    listener->on_loop(LoopEvent::misplaced_pause, state->thread_index());
+    // The library may assert that its clock runs, unless the scenario was skipped.
+    if (!state->error_occurred()) ORIGINAL(resume)(state);
+  }
   ORIGINAL(finish)(state);
+  phase = Phase::outside;
+  listener->on_loop(LoopEvent::left, state->thread_index());
 }
 
 void pause(benchmark::State* state) {
-  if (inside_loop) tell(LoopEvent::paused, state);
+  if (phase == Phase::running) {
+    listener->on_pause();
+    phase = Phase::paused;
+  } else if (refuses_misplaced(state)) {
+    return;
+  }
   ORIGINAL(pause)(state);
 }
 
 void resume(benchmark::State* state) {
+  if (phase != Phase::paused && refuses_misplaced(state)) return;
   ORIGINAL(resume)(state);
-  if (inside_loop) tell(LoopEvent::resumed, state);
+  if (phase != Phase::paused) return;
+  phase = Phase::running;
+  listener->on_resume();
 }
 
 Benchmark* register_1_7(Benchmark* family) {
@@ -298,6 +361,11 @@ Benchmark* register_1_9_5(std::unique_ptr<Benchmark> family) {
 // launch would have the same bias.
 void reenter(int argc, char** argv) {
   if (agent() == nullptr) ORIGINAL(reenter)(argc, argv);
+}
+
+// From 1.8.5, a ProfilerManager has each function called once more.
+void profile_with(void* manager) {
+  if (agent() == nullptr) ORIGINAL(profile_with)(manager);
 }
 
 void clear() {

@@ -36,11 +36,14 @@ struct Report {
   double complexity_term;  // the author's own function of n, if there is one
 };
 
-enum class LoopEvent : std::uint8_t { arriving, started, paused, resumed, finished };
+/// The library's clocks run from just before `started` to just after `finished`. Whatever takes time belongs
+/// in `arriving` and `left`.
+enum class LoopEvent : std::uint8_t { arriving, started, finished, left, misplaced_pause };
 
 class Suite {
  public:
   virtual void list() = 0;
+  /// In place of any earlier selection.
   virtual bool select(const Address& address) = 0;
   virtual void run(std::int64_t iterations) = 0;
 
@@ -50,10 +53,13 @@ class Suite {
 
 class Agent {
  public:
-  /// Obeys the harness until it hangs up. The suite answers through the other methods.
+  /// Obeys the harness until it hangs up, or asks for the program's next batch of benchmarks. The suite
+  /// answers through the other methods.
   virtual void serve(Suite& suite) noexcept = 0;
   virtual void on_listing(const Listing& listing) = 0;
   virtual void on_loop(LoopEvent event, int thread_index) = 0;
+  virtual void on_pause() = 0;
+  virtual void on_resume() = 0;
   virtual void on_counter(const char* name, double value) = 0;
   virtual void on_report(const Report& report) = 0;
 
@@ -62,9 +68,10 @@ class Agent {
 };
 
 /// An `Agent* ()` that the preloaded agent exports.
-inline constexpr const char* agent_symbol = "percycle_agent_1";
+inline constexpr const char* agent_symbol = "percycle_agent_2";
 
 /// Stands in every program that links percycle::hooks.
-#define PERCYCLE_HOOKS_MARK "percycle::hooks is linked in, seam 1"
+#define PERCYCLE_ANY_HOOKS_MARK "percycle::hooks is linked in"
+#define PERCYCLE_HOOKS_MARK PERCYCLE_ANY_HOOKS_MARK ", seam 2"
 
 }  // namespace percycle::probe

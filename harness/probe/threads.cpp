@@ -8,13 +8,14 @@
 
 #include <atomic>
 #include <cerrno>
+#include <optional>
 
 namespace percycle::probe::threads {
 namespace {
 
 using Routine = void* (*)(void*);
 
-std::atomic<bool> started = false;
+std::optional<cpu_set_t> when_free;
 std::atomic<bool> spreading = false;
 std::atomic<int> spread_so_far = 0;
 
@@ -43,15 +44,19 @@ void* begin_when_placed(void* pointer) {
   return routine(argument);
 }
 
+cpu_set_t only(int cpu) {
+  cpu_set_t one{};
+  CPU_SET(cpu, &one);
+  return one;
+}
+
 cpu_set_t next_cpu(const cpu_set_t& allowed) {
   int cpu = sched_getcpu();
   for (int steps = spread_so_far++ % CPU_COUNT(&allowed) + 1; steps > 0;) {
     cpu = (cpu + 1) % CPU_SETSIZE;
     if (CPU_ISSET(cpu, &allowed)) --steps;
   }
-  cpu_set_t one{};
-  CPU_SET(cpu, &one);
-  return one;
+  return only(cpu);
 }
 
 int create_on_next_cpu(pthread_t* thread, const pthread_attr_t* attributes, Routine routine, void* argument) {
@@ -70,7 +75,16 @@ int create_on_next_cpu(pthread_t* thread, const pthread_attr_t* attributes, Rout
 
 }  // namespace
 
-bool any_started() { return started; }
+void rest_on(int cpu) {
+  if (!when_free) sched_getaffinity(0, sizeof(cpu_set_t), &when_free.emplace());
+  const cpu_set_t one = only(cpu);
+  if (CPU_ISSET(cpu, &*when_free)) sched_setaffinity(0, sizeof one, &one);
+}
+
+void stop_resting() {
+  if (when_free) sched_setaffinity(0, sizeof(cpu_set_t), &*when_free);
+  when_free.reset();
+}
 
 void leave_single_threaded_mode() {
   pthread_t thread{};
@@ -86,7 +100,6 @@ void spread_new_ones(bool on) {
 extern "C" [[gnu::visibility("default")]] int pthread_create(pthread_t* thread,
                                                              const pthread_attr_t* attributes,
                                                              Routine routine, void* argument) noexcept {
-  started = true;
   return (spreading ? create_on_next_cpu : create)(thread, attributes, routine, argument);
 }
 

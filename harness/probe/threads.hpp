@@ -1,10 +1,13 @@
-// The agent's view of the threads that a scenario starts.
+// Where a worker's threads begin.
 #pragma once
 
 namespace percycle::probe::threads {
 
-/// Whether the program has started any.
-bool any_started();
+/// Holds this thread on one CPU while it waits for the harness, which waits there too. Waking another CPU
+/// disturbs the first milliseconds of a call, most of all in a virtual machine.
+void rest_on(int cpu);
+/// Sets it free before any of the program's code runs, since what that starts would inherit the confinement.
+void stop_resting();
 
 /// Until a process has had a second thread, mutexes and shared_ptr skip their locked instructions.
 void leave_single_threaded_mode();

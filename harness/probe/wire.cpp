@@ -8,18 +8,25 @@
 #include <nlohmann/json.hpp>
 
 namespace percycle::allocators {
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Totals, allocations, bytes, net_live, peak_live)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Totals, allocations, bytes, net_live, peak_live, late_bytes, bypassed)
 }
+
+namespace percycle::reports {
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Ending, cause, text, number)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Scenario, name, batch, family, occurrence, index, threads,
+                                   fixed_iterations, min_seconds, warm_up_seconds, repetitions, manual_time,
+                                   complexity)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Call, iterations, real_seconds, cpu_seconds, waiting_seconds,
+                                   pausing_seconds, loop_seconds, set_up_seconds, other_threads_seconds,
+                                   other_processes_seconds, label, counters, complexity_n, complexity_term,
+                                   totals)
+}  // namespace percycle::reports
 
 namespace percycle::probe {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Scenario, name, family, occurrence, index, threads, fixed_iterations,
-                                   min_seconds, warm_up_seconds, repetitions, manual_time, complexity)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Slice, iterations, real_seconds, cpu_seconds, loop_seconds, wall_seconds,
-                                   threaded, only_preempted, label, counters, complexity_n, complexity_term,
-                                   totals)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Request, kind, scenario, iterations, library, file)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Reply, status, message, scenarios, malloc_library, slice)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Request, kind, scenario, iterations, cpu, library, file)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Reply, ended, ending, claims, scenarios, forkable, waited_seconds, process,
+                                   malloc_library, call)
 
 namespace {
 
@@ -31,6 +38,17 @@ bool read_exactly(const Read& read, void* buffer, std::size_t size) {
   }
   return true;
 }
+
+// Descriptors travel beside a byte of ordinary data.
+struct Parcel {
+  using Descriptors = std::array<int, 2>;
+  char byte = 0;
+  iovec data{&byte, 1};
+  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(Descriptors))> control{};
+  msghdr message{nullptr, 0, &data, 1, control.data(), control.size(), 0};
+
+  cmsghdr* header() { return reinterpret_cast<cmsghdr*>(control.data()); }
+};
 
 }  // namespace
 
@@ -54,6 +72,25 @@ std::optional<Message> receive_message(const Read& read) {
   std::vector<std::uint8_t> bytes(length);
   if (!read_exactly(read, bytes.data(), length)) return std::nullopt;
   return nlohmann::json::from_cbor(bytes).get<Message>();
+}
+
+void send_descriptors(int socket, const std::array<int, 2>& descriptors) {
+  Parcel parcel;
+  parcel.header()->cmsg_len = CMSG_LEN(sizeof descriptors);
+  parcel.header()->cmsg_level = SOL_SOCKET;
+  parcel.header()->cmsg_type = SCM_RIGHTS;
+  std::memcpy(CMSG_DATA(parcel.header()), descriptors.data(), sizeof descriptors);
+  TEMP_FAILURE_RETRY(sendmsg(socket, &parcel.message, MSG_NOSIGNAL));
+}
+
+std::array<int, 2> receive_descriptors(int socket) {
+  Parcel parcel;
+  std::array<int, 2> descriptors{-1, -1};
+  if (TEMP_FAILURE_RETRY(recvmsg(socket, &parcel.message, 0)) > 0 &&
+      parcel.header()->cmsg_len == CMSG_LEN(sizeof descriptors)) {
+    std::memcpy(descriptors.data(), CMSG_DATA(parcel.header()), sizeof descriptors);
+  }
+  return descriptors;
 }
 
 template void send_message(int, const Request&);

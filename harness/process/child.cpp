@@ -9,17 +9,22 @@
 #include <unistd.h>
 
 #include <array>
-#include <atomic>
 #include <csignal>
 #include <cstring>
 #include <sstream>
 #include <system_error>
 #include <utility>
 
+#include "model/results.hpp"
+#include "process/resources.hpp"
+#include "process/signals.hpp"
+
 namespace percycle::harness {
 namespace {
 
-std::atomic<bool> interrupted = false;
+using reports::Cause;
+using reports::Ending;
+using reports::ScenarioEnded;
 
 std::vector<char*> pointers_to(const std::vector<std::string>& strings) {
   std::vector<char*> pointers;
@@ -38,54 +43,71 @@ std::vector<std::string> environment_with(const std::map<std::string, std::strin
   return entries;
 }
 
-void catch_interrupts() {
-  struct sigaction action{};
-  action.sa_handler = [](int) { interrupted = true; };
-  action.sa_flags = SA_RESTART;
-  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) sigaction(signal, &action, nullptr);
-  // If our own parent ignored it, children would vanish before we learn how they ended.
-  std::signal(SIGCHLD, SIG_DFL);
+// These are the machine's faults, not a scenario's.
+void refuse_if_exhausted(int error) {
+  if (error == EMFILE || error == ENFILE || error == EBADF) {
+    throw reports::InputError(
+        fmt::format("too many open files: the limit is {}; raise it with 'ulimit -n'", open_file_limit()));
+  }
+  if (error == EAGAIN) throw reports::InputError("too many processes: raise the limit with 'ulimit -u'");
+  if (error == ENOMEM) throw std::bad_alloc();
 }
 
 }  // namespace
 
-Child::Child(const Command& command, int socket_descriptor) {
+Child::Child(const std::function<void(const Ends&)>& hand_over) {
   catch_interrupts();
-  std::array<int, 2> sockets{};
-  std::array<int, 2> pipe{};
-  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets.data()) != 0 ||
-      pipe2(pipe.data(), O_CLOEXEC) != 0) {
-    throw std::system_error(errno, std::generic_category(), "cannot connect to a child process");
+  std::array<int, 2> sockets{-1, -1};
+  std::array<int, 2> pipe{-1, -1};
+  try {
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets.data()) != 0 ||
+        pipe2(pipe.data(), O_CLOEXEC) != 0) {
+      refuse_if_exhausted(errno);
+      throw std::system_error(errno, std::generic_category(), "cannot connect to a child process");
+    }
+    hand_over({sockets[1], pipe[1]});
+  } catch (...) {
+    for (const int descriptor : {sockets[0], sockets[1], pipe[0], pipe[1]}) close(descriptor);
+    throw;
   }
-  posix_spawn_file_actions_t files;
-  posix_spawn_file_actions_init(&files);
-  posix_spawn_file_actions_addopen(&files, STDIN_FILENO, command.input.c_str(), O_RDONLY, 0);
-  posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
-  posix_spawn_file_actions_adddup2(&files, pipe[1], STDERR_FILENO);
-  posix_spawn_file_actions_adddup2(&files, sockets[1], socket_descriptor);
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
-
-  const int error = posix_spawn(&id_, command.arguments.front().c_str(), &files, &attributes,
-                                pointers_to(command.arguments).data(),
-                                pointers_to(environment_with(command.environment)).data());
-  posix_spawnattr_destroy(&attributes);
-  posix_spawn_file_actions_destroy(&files);
   close(sockets[1]);
   close(pipe[1]);
   socket_ = sockets[0];
   errors_ = pipe[0];
-  if (error != 0) {
-    close(socket_);
-    close(errors_);
-    throw ChildError(fmt::format("cannot start {}: {}", command.arguments.front(), std::strerror(error)));
-  }
   fcntl(errors_, F_SETFL, O_NONBLOCK);
 }
 
+Child::Child(const Command& command, int socket_descriptor)
+    : Child([&](const Ends& ends) {
+        // A child inherits the CPUs of the thread that starts it.
+        const CpuPin everywhere(allowed_cpus());
+        posix_spawn_file_actions_t files;
+        posix_spawn_file_actions_init(&files);
+        posix_spawn_file_actions_addopen(&files, STDIN_FILENO, command.input.c_str(), O_RDONLY, 0);
+        posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
+        posix_spawn_file_actions_adddup2(&files, ends[1], STDERR_FILENO);
+        posix_spawn_file_actions_adddup2(&files, ends[0], socket_descriptor);
+        posix_spawnattr_t attributes;
+        posix_spawnattr_init(&attributes);
+        sigset_t ours_only;
+        sigemptyset(&ours_only);
+        sigaddset(&ours_only, SIGPIPE);
+        posix_spawnattr_setsigdefault(&attributes, &ours_only);
+        posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGDEF);
+
+        const int error = posix_spawn(&id_, command.arguments.front().c_str(), &files, &attributes,
+                                      pointers_to(command.arguments).data(),
+                                      pointers_to(environment_with(command.environment)).data());
+        posix_spawnattr_destroy(&attributes);
+        posix_spawn_file_actions_destroy(&files);
+        refuse_if_exhausted(error);
+        if (error != 0)
+          throw ScenarioEnded(
+              {Cause::not_started, fmt::format("{}: {}", command.arguments.front(), std::strerror(error))});
+      }) {}
+
 Child::~Child() {
-  finish(Seconds(interrupted ? 0 : 1));
+  finish(is_interrupted() ? std::min(patience_, Seconds(1)) : patience_);
   close(socket_);
   if (errors_ >= 0) close(errors_);
 }
@@ -97,26 +119,26 @@ void Child::allow(Seconds time) {
 
 std::size_t Child::read(void* buffer, std::size_t size) {
   for (;;) {
-    if (interrupted) throw Interrupted();
+    if (is_interrupted()) {
+      finish(Seconds(0));
+      throw Interrupted();
+    }
     if (wait_for_input(100)) return std::max<ssize_t>(recv(socket_, buffer, size, 0), 0);
     // A process that it started may still hold the socket open.
     if (has_ended() && !wait_for_input(0)) return 0;
     if (Clock::now() - since_ > allowed_) {
       finish(Seconds(0));
-      throw ChildError(
-          fmt::format("{}: no answer within {:g} s (see --timeout)", timed_out, allowed_.count()));
+      throw ScenarioEnded({Cause::timeout, "", allowed_.count()});
     }
   }
 }
 
-std::optional<std::string> Child::failure() {
+Ending Child::ending() {
   finish(Seconds(1));
-  if (*status_ == 0) return std::nullopt;
-  if (WIFEXITED(*status_)) return fmt::format("exited with status {}{}", WEXITSTATUS(*status_), last_words());
-  const int signal = WTERMSIG(*status_);
-  const char* name = sigabbrev_np(signal);
-  return fmt::format("crashed with SIG{} ({}){}", name != nullptr ? name : "RT", strsignal(signal),
-                     last_words());
+  if (!status_) return {Cause::not_started, "its program could not fork"};
+  const bool exited = WIFEXITED(*status_);
+  return {exited ? Cause::exited : Cause::crashed, last_words(),
+          static_cast<double>(exited ? WEXITSTATUS(*status_) : WTERMSIG(*status_))};
 }
 
 std::string Child::last_words() const {
@@ -124,12 +146,12 @@ std::string Child::last_words() const {
   std::istringstream tail(error_tail_);
   for (std::string line; std::getline(tail >> std::ws, line);) lines.push_back(line.substr(0, 400));
   if (lines.size() > 3) lines.erase(lines.begin(), lines.end() - 3);
-  return lines.empty() ? "" : fmt::format(": {}", fmt::join(lines, "; "));
+  return fmt::to_string(fmt::join(lines, "; "));
 }
 
 bool Child::has_ended() const {
   siginfo_t info{};
-  return waitid(P_PID, id_, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid != 0;
+  return id_ != 0 && (waitid(P_PID, id_, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid != 0);
 }
 
 bool Child::wait_for_input(int milliseconds) {
@@ -149,7 +171,7 @@ void Child::collect_errors() {
 }
 
 void Child::finish(Seconds patience) {
-  if (status_) return;
+  if (status_ || id_ == 0) return;
   shutdown(socket_, SHUT_WR);
   for (const auto start = Clock::now(); Clock::now() - start < patience && !has_ended();) {
     // The socket closes just before the process ends.
@@ -159,6 +181,9 @@ void Child::finish(Seconds patience) {
   kill(-id_, SIGKILL);
   kill(id_, SIGKILL);
   TEMP_FAILURE_RETRY(waitpid(id_, &status_.emplace(), 0));
+  // Its orphans have become ours, and may hold what the next worker wants.
+  while (TEMP_FAILURE_RETRY(waitpid(-id_, nullptr, 0)) > 0) {
+  }
   collect_errors();
 }
 
@@ -169,7 +194,8 @@ std::string output_of(const Command& command) {
   std::array<char, 1U << 16U> buffer;
   while (const std::size_t count = child.read(buffer.data(), buffer.size()))
     output.append(buffer.data(), count);
-  if (const auto failure = child.failure()) throw ChildError(*failure);
+  if (const Ending end = child.ending(); end.cause != Cause::exited || end.number != 0)
+    throw ScenarioEnded(end);
   return output;
 }
 

@@ -3,27 +3,20 @@
 
 #include <sys/types.h>
 
+#include <array>
 #include <chrono>
+#include <functional>
 #include <map>
 #include <optional>
-#include <stdexcept>
 #include <string>
 #include <vector>
+
+#include "model/causes.hpp"
 
 namespace percycle::harness {
 
 using Clock = std::chrono::steady_clock;
 using Seconds = std::chrono::duration<double>;
-
-/// Thrown by any wait once SIGINT, SIGTERM or SIGHUP has come. They are caught from the first child on.
-struct Interrupted : std::exception {};
-
-/// The child ended, or did not answer in time. The text says how, with its last words.
-struct ChildError : std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
-
-inline constexpr std::string_view timed_out = "timed out";
 
 struct Command {
   std::vector<std::string> arguments;
@@ -32,28 +25,37 @@ struct Command {
 };
 
 /// Runs in its own process group, joined to us by a socket. Its stdout is dropped unless that is the socket.
+/// Whatever goes wrong with it is thrown as ScenarioEnded.
 class Child {
  public:
+  /// The ends of its socket and of its stderr.
+  using Ends = std::array<int, 2>;
+
   Child(const Command& command, int socket_descriptor);
+  /// For a process that another one makes for us. Follow with `adopt`.
+  explicit Child(const std::function<void(const Ends&)>& hand_over);
   Child(const Child&) = delete;
-  /// Hangs up, allows a moment for a clean exit, then kills the whole group.
+  /// Hangs up, allows for a clean exit, then kills the whole group.
   ~Child();
 
+  void adopt(pid_t id) { id_ = id; }
   pid_t id() const { return id_; }
   int socket() const { return socket_; }
 
   /// Starts the time limit anew.
   void allow(Seconds time);
+  /// How long it may take to exit by itself.
+  void allow_for_exit(Seconds time) { patience_ = time; }
   /// Returns 0 once the child has hung up or ended. Throws past the time limit.
   std::size_t read(void* buffer, std::size_t size);
-  /// Waits for its end, and returns what was wrong with it, if anything.
-  std::optional<std::string> failure();
-  std::string last_words() const;
+  /// Waits for its end, and tells how it came.
+  reports::Ending ending();
 
  private:
   bool has_ended() const;
   bool wait_for_input(int milliseconds);
   void collect_errors();
+  std::string last_words() const;
   void finish(Seconds patience);
 
   pid_t id_ = 0;
@@ -61,6 +63,7 @@ class Child {
   int errors_ = -1;
   std::string error_tail_;
   Seconds allowed_{};
+  Seconds patience_{1};
   Clock::time_point since_;
   std::optional<int> status_;
 };

@@ -34,6 +34,12 @@ const fs::path& home() {
 
 fs::path probe_file(const std::string& name) {
   fs::path file = home() / "probe" / name;
+  if (home().string().find_first_of(":;") != std::string::npos) {
+    throw reports::InputError(fmt::format(
+        "Percycle is installed in {}, and the dynamic loader cannot search a path that has a colon or a "
+        "semicolon: move it to another folder",
+        home().string()));
+  }
   if (!fs::exists(file))
     throw reports::InputError(file.string() + " is missing: build or install Percycle again");
   return file;

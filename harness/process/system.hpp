@@ -6,7 +6,7 @@
 #include <optional>
 #include <string>
 
-#include "reports/results.hpp"
+#include "model/results.hpp"
 
 namespace percycle::harness {
 

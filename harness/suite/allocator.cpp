@@ -26,7 +26,7 @@ std::vector<Allocator> allocators_named(const std::vector<std::string>& names) {
   std::vector<Allocator> found;
   for (const auto& backend : backends) {
     const bool named = std::ranges::count(names, backend.name) > 0;
-    if (!named && std::ranges::count(names, "all") == 0) continue;
+    if (!named && (!backend.in_all || std::ranges::count(names, "all") == 0)) continue;
     if (const std::optional<Allocator> allocator = find_allocator(backend)) {
       found.push_back(*allocator);
     } else if (named) {

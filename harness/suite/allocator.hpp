@@ -13,7 +13,6 @@ namespace percycle::harness {
 struct Allocator {
   const allocators::Backend* backend;
   fs::path library = {};  // to preload; empty if the program has it already
-  bool repaired = false;
 };
 
 std::optional<Allocator> find_allocator(const allocators::Backend& backend);

@@ -81,12 +81,11 @@ reports::Facts toolchain_of(const ElfFile& elf, const Libraries& libraries) {
 Libraries load_libraries(const fs::path& file) {
   try {
     return libraries_of(file);
-  } catch (const ChildError& error) {
-    if (std::string_view(error.what()).find(benchmark_library) != std::string_view::npos) {
-      refuse_version(file,
-                     fmt::format("a Google Benchmark that cannot be loaded (the loader {})", error.what()));
-    }
-    throw InputError(fmt::format("{} cannot be loaded: the loader {}", file.string(), error.what()));
+  } catch (const reports::ScenarioEnded& loader) {
+    const std::string& words = loader.ending.text;
+    if (words.find(benchmark_library) != std::string::npos)
+      refuse_version(file, fmt::format("a Google Benchmark that cannot be loaded ({})", words));
+    throw InputError(fmt::format("{} cannot be loaded: {}", file.string(), words));
   }
 }
 
@@ -110,6 +109,8 @@ Binary inspect(const fs::path& file, const std::vector<std::string>& arguments) 
 
   const bool is_program = elf.has_interpreter();
   const bool has_hooks = is_program && elf.contains(PERCYCLE_HOOKS_MARK);
+  if (is_program && !has_hooks && elf.contains(PERCYCLE_ANY_HOOKS_MARK))
+    throw InputError(name + " links the percycle::hooks of another release: build it again with this one's");
   if (!has_hooks && elf.contains(text_of_the_library)) {
     throw InputError(
         fmt::format("{} has Google Benchmark linked statically, so its loops cannot be seen: {}{}", name,
@@ -132,7 +133,7 @@ Binary inspect(const fs::path& file, const std::vector<std::string>& arguments) 
   if (!has_hooks) binary.preloads.push_back(probe_file("libpercycle_preloaded_hooks.so").filename());
   if (is_program) {
     for (const allocators::Backend& backend : allocators::backends) {
-      if (find_library(libraries, backend.file_prefix)) binary.own_allocator = {&backend};
+      if (backend.in_all && find_library(libraries, backend.file_prefix)) binary.own_allocator = {&backend};
     }
   } else {
     binary.command.push_back(probe_file("percycle_plugin_host"));

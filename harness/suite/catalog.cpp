@@ -6,9 +6,8 @@
 #include <array>
 #include <set>
 
-#include "reports/storage.hpp"
-#include "suite/patterns.hpp"
-#include "suite/worker.hpp"
+#include "model/patterns.hpp"
+#include "model/storage.hpp"
 
 namespace percycle::harness {
 namespace {
@@ -68,25 +67,14 @@ void keep_configs(std::vector<Candidate>& candidates, const std::vector<std::str
   if (candidates.empty()) refuse("release");
 }
 
-std::vector<probe::Scenario> scenarios_in(const Binary& binary, const Allocator& allocator, Seconds timeout) {
-  std::vector<probe::Scenario> scenarios;
-  try {
-    // Loading is no scenario's fault, and a short --timeout is not meant for it.
-    scenarios =
-        Worker(binary, allocator, std::max(timeout, Seconds(10))).ask({probe::Request::Kind::list}).scenarios;
-  } catch (const ScenarioEnded& error) {
-    const bool mismatch =
-        std::string_view(error.what()).find("undefined symbol: _ZN9benchmark") != std::string_view::npos;
-    throw InputError(fmt::format(
-        "cannot list the scenarios of {}: it {}{}", binary.file.string(), error.what(),
-        mismatch
-            ? "; version mismatch: this harness was built against Google Benchmark " + own_benchmark_version()
-            : ""));
-  }
-  if (scenarios.empty())
+std::vector<reports::Scenario> scenarios_in(const Binary& binary, const Allocator& allocator,
+                                            const Lister& list) {
+  std::vector<reports::Scenario> scenarios = list(binary, allocator);
+  if (scenarios.empty()) {
     throw InputError(
         binary.file.string() +
         " registers no scenarios: it has no BENCHMARK(), or its --benchmark_filter matches none");
+  }
   return scenarios;
 }
 
@@ -115,7 +103,12 @@ std::string fingerprint(const std::vector<Target>& targets) {
 
 }  // namespace
 
-Catalog make_catalog(const Selection& selection) {
+bool Selection::includes(const std::string& scenario) const {
+  return reports::matches_any(scenarios, scenario) &&
+         (excluded.empty() || !reports::matches_any(excluded, scenario));
+}
+
+Catalog make_catalog(const Selection& selection, const Lister& list) {
   const std::vector<Allocator> chosen = allocators_named(selection.allocators);
   std::vector<Candidate> candidates = candidates_of(selection.files);
   keep_configs(candidates, selection.configs);
@@ -130,7 +123,7 @@ Catalog make_catalog(const Selection& selection) {
         std::ranges::count(selection.allocators, "all") > 0 && allocators.size() > 1) {
       allocators.erase(allocators.begin());
     }
-    for (const probe::Scenario& scenario : scenarios_in(*binary, allocators.front(), selection.timeout)) {
+    for (const reports::Scenario& scenario : scenarios_in(*binary, allocators.front(), list)) {
       const std::string name = unique_in[binary->config](reports::valid_utf8(scenario.name));
       for (const Allocator& allocator : allocators) {
         targets.push_back(
@@ -138,9 +131,9 @@ Catalog make_catalog(const Selection& selection) {
       }
     }
   }
-  require_matches(selection.scenarios, in_groups(targets));
-  std::erase_if(targets,
-                [&](const Target& target) { return !matches_any(selection.scenarios, target.key.scenario); });
+  reports::require_matches(selection.scenarios, in_groups(targets));
+  std::erase_if(targets, [&](const Target& target) { return !selection.includes(target.key.scenario); });
+  if (targets.empty()) throw InputError("--exclude leaves no scenario to measure");
 
   std::map<std::string, std::size_t> places;
   for (const std::string& name : in_groups(targets)) places.emplace(name, places.size());

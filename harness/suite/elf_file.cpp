@@ -9,7 +9,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "reports/results.hpp"
+#include "model/results.hpp"
 
 namespace percycle::harness {
 
@@ -68,17 +68,6 @@ std::string_view ElfFile::section(std::string_view name) const {
     const std::string_view its_name = slice(names.sh_offset + candidate.sh_name, name.size() + 1);
     if (its_name.starts_with(name) && its_name.back() == '\0')
       return slice(candidate.sh_offset, candidate.sh_size);
-  }
-  return {};
-}
-
-std::string_view ElfFile::code_at(std::uint64_t address) const {
-  for (std::size_t i = 0; i < header_.e_shnum; ++i) {
-    const Elf64_Shdr candidate = section_header(i);
-    const std::uint64_t offset = address - candidate.sh_addr;
-    if ((candidate.sh_flags & SHF_EXECINSTR) != 0 && offset < candidate.sh_size) {
-      return slice(candidate.sh_offset + offset, candidate.sh_size - offset);
-    }
   }
   return {};
 }

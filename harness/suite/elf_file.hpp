@@ -24,8 +24,6 @@ class ElfFile {
   /// Whether it exports a function of that name.
   bool defines(std::string_view symbol) const;
   std::string_view section(std::string_view name) const;
-  /// The machine code from a link-time address on.
-  std::string_view code_at(std::uint64_t address) const;
 
  private:
   std::string_view slice(std::uint64_t offset, std::uint64_t size) const;

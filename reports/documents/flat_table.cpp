@@ -3,8 +3,8 @@
 #include <functional>
 #include <set>
 
+#include "documents/document.hpp"
 #include "ratios.hpp"
-#include "reports/document.hpp"
 
 namespace percycle::reports {
 namespace {
@@ -66,6 +66,7 @@ LineBuilder flatten(const Row& row, const Ratios& ratios, const std::set<std::st
   b.text("label", row.label);
   b.text("message", row.message);
   b.text("warnings", fmt::to_string(fmt::join(row.warnings, "; ")));
+  b.number("cpu_ns_per_cycle", row.cpu_ns);
   for (const std::string& name : counters) {
     const auto counter = row.counters.find(name);
     b.number("counter:" + name,

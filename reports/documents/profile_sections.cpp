@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "reports/text.hpp"
+#include "documents/text.hpp"
 
 namespace percycle::reports {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "reports/document.hpp"
+#include "documents/document.hpp"
 
 namespace percycle::reports {
 

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "reports/results.hpp"
+#include "model/results.hpp"
 
 namespace percycle::reports {
 

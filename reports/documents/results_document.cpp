@@ -4,9 +4,11 @@
 #include <cmath>
 #include <set>
 
+#include "documents/shared_notes.hpp"
+#include "documents/text.hpp"
+#include "documents/wording.hpp"
 #include "profile_sections.hpp"
 #include "ratios.hpp"
-#include "reports/text.hpp"
 
 namespace percycle::reports {
 namespace {
@@ -44,7 +46,7 @@ Cell time_cell(const Row& row) {
 Cell count_cell(const Row& row, std::uint64_t Counts::* total) {
   if (!row.counts) return {};
   const Counts& counts = *row.counts;
-  return {(counts.variation ? "~" : "") + amount(per_cycle(counts.*total, counts.cycles)),
+  return {(counts.totals_vary() ? "~" : "") + amount(per_cycle(counts.*total, counts.cycles)),
           row.status == Status::failed          ? Tone::bad
           : counts.allocation_range().high == 0 ? Tone::good
                                                 : Tone::plain};
@@ -207,17 +209,27 @@ Section matrix_section(const Rows& rows) {
 std::vector<Cell> notes_on(const Results& results, bool name_build) {
   const auto name = [&](const RowKey& key) { return name_build ? key.text() : key.scenario; };
   std::vector<Cell> notes;
+  SharedNotes warnings;
   if (results.interrupted)
     notes.push_back({"The run was interrupted. Rows are missing or have few samples.", Tone::bad});
+  const auto any_row = [&](auto holds) { return std::ranges::any_of(results.rows, holds); };
+  if (any_row([](const Row& row) { return row.method == Method::quick; }))
+    notes.push_back({quick_note, Tone::warning});
+  if (any_row([](const Row& row) { return row.time && row.key.allocator == "mimalloc"; })) {
+    notes.push_back(
+        {"mimalloc runs with its alignment and its failing new mended; --allocator=mimalloc-unmended "
+         "runs it as installed.",
+         Tone::faint});
+  }
   for (const Row& row : results.rows) {
     if (row.status != Status::ok) {
       notes.push_back({fmt::format("{} {}: {}", name(row.key), name_of(row.status), row.message),
                        row.status == Status::failed ? Tone::bad : Tone::faint});
     }
-    for (const std::string& warning : row.warnings)
-      notes.push_back({name(row.key) + ": " + warning, Tone::warning});
-    if (row.counts && row.counts->variation) {
-      const auto [allocations, bytes] = *row.counts->variation;
+    for (const std::string& warning : row.warnings) warnings.add(name(row.key), warning);
+    if (row.counts && row.counts->totals_vary()) {
+      const Range allocations = row.counts->allocation_range();
+      const Range bytes = row.counts->byte_range();
       notes.push_back(
           {fmt::format("{}: counts vary between runs: {} to {} B in {} to {} allocations over {}",
                        name(row.key), grouped(bytes.low), grouped(bytes.high), grouped(allocations.low),
@@ -225,6 +237,7 @@ std::vector<Cell> notes_on(const Results& results, bool name_build) {
            Tone::faint});
     }
   }
+  warnings.append_to(notes, Tone::warning);
   for (const ComplexityFit& fit : results.fits) {
     notes.push_back(
         {fmt::format("{}: complexity {} ns × {}{}", name(fit.key), significant(fit.coefficient_ns), fit.form,

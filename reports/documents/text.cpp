@@ -1,4 +1,4 @@
-#include "reports/text.hpp"
+#include "documents/text.hpp"
 
 #include <fmt/core.h>
 

@@ -3,8 +3,11 @@
 #include <algorithm>
 #include <array>
 
+#include "documents/shared_notes.hpp"
+#include "documents/text.hpp"
+#include "documents/verdict_text.hpp"
+#include "documents/wording.hpp"
 #include "profile_sections.hpp"
-#include "reports/text.hpp"
 
 namespace percycle::reports {
 namespace {
@@ -19,22 +22,23 @@ Tone tone_of(Outcome outcome) {
 }
 
 Cell summary_of(const Verdict& verdict) {
-  if (verdict.accepted) return {"ACCEPTED", Tone::good};
+  if (verdict.acceptance == Verdict::Acceptance::written) return {"ACCEPTED", Tone::good};
   std::vector<std::string> parts;
   for (const Outcome outcome : most_concerning_first) {
     const std::size_t count = verdict.count(outcome);
     if (count > 0)
       parts.push_back(fmt::format("{} {}", count, outcome == Outcome::failed ? "failed" : name_of(outcome)));
   }
-  const auto [word, tone] = verdict.count(Outcome::failed) > 0      ? std::pair("FAILED", Tone::bad)
+  const auto [word, tone] = verdict.interrupted                     ? std::pair("INTERRUPTED", Tone::bad)
+                            : verdict.count(Outcome::failed) > 0    ? std::pair("FAILED", Tone::bad)
                             : verdict.count(Outcome::undecided) > 0 ? std::pair("UNDECIDED", Tone::warning)
                                                                     : std::pair("PASSED", Tone::good);
   return {fmt::format("{}: {}", word, fmt::join(parts, ", ")), tone};
 }
 
 // Times always show: their size is of interest even where they decide nothing.
-bool is_news(const Change& change) {
-  return change.outcome > Outcome::unchanged || (change.measure == time_measure && !change.after.empty());
+bool is_news(const Comparison& comparison) {
+  return comparison.outcome > Outcome::unchanged || comparison.time;
 }
 
 template <class Filter>
@@ -52,16 +56,17 @@ Table table_of(const Verdict& verdict, Filter wanted) {
     std::vector<Table::Line> lines;
     for (const Finding& finding : verdict.findings) {
       if (finding.outcome() != outcome) continue;
-      for (const Change& change : finding.changes) {
-        if (!wanted(change)) continue;
+      for (const Comparison& comparison : finding.comparisons) {
+        if (!wanted(comparison)) continue;
+        const ComparisonText text = text_of(comparison, finding);
         lines.push_back({{finding.key.scenario},
                          {finding.key.config, Tone::faint},
                          {finding.key.allocator, Tone::faint},
-                         {std::string(name_of(change.outcome)), tone_of(change.outcome)},
-                         {change.measure},
-                         {change.before},
-                         {change.after},
-                         {change.remark}});
+                         {std::string(name_of(comparison.outcome)), tone_of(comparison.outcome)},
+                         {text.measure},
+                         {text.before},
+                         {text.after},
+                         {text.remark}});
       }
     }
     if (!lines.empty()) table.groups.push_back(std::move(lines));
@@ -74,15 +79,16 @@ std::vector<Cell> coverage_of(const Verdict& verdict) {
   std::map<std::string, std::size_t> compared;
   std::map<std::string, std::map<std::string, std::size_t>> left_out;
   for (const Finding& finding : verdict.findings) {
-    for (const Change& change : finding.changes) {
-      if (change.outcome == Outcome::not_compared) {
-        ++left_out[change.remark][change.measure];
-      } else if (change.outcome == Outcome::shown_only) {
+    for (const Comparison& comparison : finding.comparisons) {
+      const ComparisonText text = text_of(comparison, finding);
+      if (comparison.outcome == Outcome::not_compared) {
+        ++left_out[text.remark][text.measure];
+      } else if (comparison.outcome == Outcome::shown_only) {
         ++left_out
             ["stored times come from another run, so they are shown but decide nothing (see --stored-times)"]
-            [change.measure];
-      } else if (change.measure != presence_measure) {
-        ++compared[change.measure];
+            [text.measure];
+      } else if (comparison.metric != Metric::presence) {
+        ++compared[text.measure];
       }
     }
   }
@@ -100,19 +106,35 @@ std::vector<Cell> coverage_of(const Verdict& verdict) {
   return notes;
 }
 
+std::vector<Cell> notes_on(const Verdict& verdict) {
+  using enum Verdict::Acceptance;
+  std::vector<Cell> notes = verdict.acceptance == written ? std::vector<Cell>{} : coverage_of(verdict);
+  const auto add_if = [&](bool holds, std::string text) {
+    if (holds) notes.push_back({std::move(text)});
+  };
+  SharedNotes warnings;
+  for (const Finding& finding : verdict.findings) {
+    if (!finding.row) continue;
+    for (const std::string& warning : finding.row->warnings) warnings.add(finding.key.text(), warning);
+  }
+  warnings.append_to(notes, Tone::warning);
+  add_if(verdict.quick, quick_note);
+  add_if(verdict.interrupted, "The run was interrupted. Only the rows that were finished are shown.");
+  add_if(verdict.unrelated, "No row of the baseline has a counterpart here: is it the right one?");
+  add_if(verdict.acceptance == written, fmt::format("Wrote {}.", verdict.baseline));
+  add_if(verdict.acceptance == refused, "Nothing was accepted, because a scenario failed or did not finish.");
+  return notes;
+}
+
 }  // namespace
 
 Table flat_table(const Verdict& verdict) {
-  return table_of(verdict, [](const Change&) { return true; });
+  return table_of(verdict, [](const Comparison&) { return true; });
 }
 
 Document describe(const Verdict& verdict) {
-  Section news{.table = table_of(verdict, is_news), .notes = coverage_of(verdict)};
+  Section news{.table = table_of(verdict, is_news), .notes = notes_on(verdict)};
   news.table.drop_empty_columns();
-  if (verdict.accepted) news.notes.clear();
-  if (verdict.unrelated)
-    news.notes.push_back({"No row of the baseline has a counterpart here: is it the right one?"});
-  for (const std::string& note : verdict.notes) news.notes.push_back({note});
   Document document{"Percycle gate", summary_of(verdict), {std::move(news)}};
   for (const Finding& finding : verdict.findings) {
     if (!finding.profile || finding.profile->stacks.empty()) continue;

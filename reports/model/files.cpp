@@ -8,7 +8,7 @@
 #include <cstring>
 #include <memory>
 
-#include "reports/storage.hpp"
+#include "model/storage.hpp"
 
 namespace percycle::reports {
 namespace {

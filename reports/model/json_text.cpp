@@ -7,7 +7,7 @@
 #include <cmath>
 #include <limits>
 
-#include "reports/storage.hpp"
+#include "model/storage.hpp"
 
 namespace percycle::reports {
 namespace {

@@ -4,7 +4,7 @@
 #include <nlohmann/json.hpp>
 #include <string>
 
-#include "reports/results.hpp"
+#include "model/results.hpp"
 
 namespace percycle::reports {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "reports/storage.hpp"
+#include "model/storage.hpp"
 
 namespace percycle::reports {
 namespace {

@@ -1,11 +1,11 @@
-#include "reports/results.hpp"
+#include "model/results.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <array>
 
-#include "reports/verdict.hpp"
+#include "model/verdict.hpp"
 
 namespace percycle::reports {
 
@@ -13,9 +13,8 @@ std::string_view name_of(Status status) {
   return std::array{"ok", "skipped", "failed"}.at(static_cast<std::size_t>(status));
 }
 
-std::string_view name_of(Outcome outcome) {
-  return std::array{"not compared", "shown only", "unchanged", "new", "improved", "undecided", "FAILED"}.at(
-      static_cast<std::size_t>(outcome));
+std::string_view name_of(Method method) {
+  return std::array{"slices", "long_runs", "fixed_iterations", "quick"}.at(static_cast<std::size_t>(method));
 }
 
 std::string RowKey::text() const {
@@ -31,7 +30,7 @@ std::string UniqueNames::operator()(const std::string& name) {
 
 Outcome Finding::outcome() const {
   Outcome worst = Outcome::not_compared;
-  for (const Change& change : changes) worst = std::max(worst, change.outcome);
+  for (const Comparison& comparison : comparisons) worst = std::max(worst, comparison.outcome);
   return worst;
 }
 

@@ -6,7 +6,7 @@
 #include <set>
 
 #include "json_text.hpp"
-#include "reports/storage.hpp"
+#include "model/storage.hpp"
 
 namespace percycle::reports {
 namespace {
@@ -17,14 +17,20 @@ constexpr int format_version = 1;
 constexpr bool required = true;
 
 // clang-format off
-void fields(Estimate& e, auto& f) { f("ns", e.value, required); f("low", e.low); f("high", e.high); }
+void fields(Estimate& e, auto& f) {
+  f("ns", e.value, required); f("low", e.low); f("high", e.high); f("confidence", e.confidence); f("launches", e.launches);
+}
+void fields(Pairing& p, auto& f) { f("run", p.run, required); f("ratios", p.ratios); f("comparisons", p.comparisons); }
 void fields(Range& r, auto& f) { f("low", r.low, required); f("high", r.high, required); }
-void fields(Variation& v, auto& f) { f("allocations", v.allocations, required); f("bytes", v.bytes, required); }
+void fields(Variation& v, auto& f) {
+  f("allocations", v.allocations, required); f("bytes", v.bytes, required);
+  f("kept_bytes", v.kept_bytes); f("peak_bytes", v.peak_bytes); f("cold_bytes", v.cold_bytes);
+}
 void fields(ColdCycle& c, auto& f) { f("allocations", c.allocations, required); f("bytes", c.bytes, required); }
 void fields(Counts& c, auto& f) {
   f("cycles", c.cycles, required); f("allocations", c.allocations, required); f("bytes", c.bytes, required);
   f("net_live_bytes", c.net_live_bytes); f("peak_live_bytes", c.peak_live_bytes);
-  f("cold", c.cold); f("variation", c.variation);
+  f("cold", c.cold); f("variation", c.variation); f("first_call", c.first_call);
 }
 void fields(Instructions& i, auto& f) {
   f("cycles", i.cycles, required); f("executed", i.executed, required);
@@ -45,7 +51,8 @@ void fields(Row& r, auto& f) {
   f("label", r.label); f("counters", r.counters); f("baseline", r.baseline); f("threaded", r.threaded);
   f("budget_bytes", r.budget_bytes); f("budget_allocations", r.budget_allocations);
   f("threshold_percent", r.threshold_percent); f("counts", r.counts); f("instructions", r.instructions);
-  f("time", r.time); f("samples", r.samples); f("profile", r.profile);
+  f("time", r.time); f("cpu_ns", r.cpu_ns); f("method", r.method); f("long_run_ns", r.long_run_ns);
+  f("pairing", r.pairing); f("samples", r.samples); f("profile", r.profile);
 }
 void fields(ComplexityFit& c, auto& f) {
   fields(c.key, f); f("form", c.form, required); f("coefficient_ns", c.coefficient_ns, required);
@@ -77,7 +84,7 @@ Ordered encode(const T& value) {
   Ordered json = List<T> ? Ordered::array() : Ordered::object();
   if constexpr (std::is_same_v<T, double>) {
     json = number_to_json(value);
-  } else if constexpr (std::is_same_v<T, Status>) {
+  } else if constexpr (std::is_enum_v<T>) {
     json = name_of(value);
   } else if constexpr (std::is_arithmetic_v<T> || std::is_same_v<T, std::string>) {
     json = value;
@@ -95,6 +102,15 @@ Ordered encode(const T& value) {
     fields(const_cast<T&>(value), write);
   }
   return json;
+}
+
+template <class T>
+T one_of(const Json& json, std::initializer_list<T> choices) {
+  std::vector<std::string_view> names;
+  for (const T choice : choices) {
+    if (json == names.emplace_back(name_of(choice))) return choice;
+  }
+  throw InputError(fmt::format("not one of {}", fmt::join(names, ", ")));
 }
 
 template <class T>
@@ -117,8 +133,9 @@ void decode(const Json& json, T& value) {
   if constexpr (std::is_same_v<T, double>) {
     value = number_from(json);
   } else if constexpr (std::is_same_v<T, Status>) {
-    value = json == "ok" ? Status::ok : json == "skipped" ? Status::skipped : Status::failed;
-    if (json != name_of(value)) throw InputError("not ok, skipped or failed");
+    value = one_of(json, {Status::ok, Status::skipped, Status::failed});
+  } else if constexpr (std::is_same_v<T, Method>) {
+    value = one_of(json, {Method::slices, Method::long_runs, Method::fixed_iterations, Method::quick});
   } else if constexpr (std::is_arithmetic_v<T> || std::is_same_v<T, std::string>) {
     if (std::is_same_v<T, std::uint64_t> && !json.is_number_unsigned()) throw InputError("not a count");
     if (std::is_same_v<T, std::int64_t> && !json.is_number_integer()) throw InputError("not a whole number");
@@ -148,13 +165,17 @@ void validate(const Row& row) {
                         is_time(row.time->high.value_or(0)) &&
                         row.time->low.has_value() == row.time->high.has_value()),
           "time: not a time with both ends of an interval or none");
+  require(is_time(row.cpu_ns.value_or(0)) && is_time(row.long_run_ns.value_or(0)), "not a time");
+  require(!row.pairing || std::ranges::all_of(row.pairing->ratios, is_time), "pairing: not a list of ratios");
   for (const auto& launch : row.samples) {
     require(!launch.empty() && std::ranges::all_of(launch, is_time),
             "samples: a launch is not a list of times");
   }
   if (row.counts) {
     const auto ordered = [](Range range) { return range.low <= range.high; };
-    require(ordered(row.counts->byte_range()) && ordered(row.counts->allocation_range()),
+    require(ordered(row.counts->byte_range()) && ordered(row.counts->allocation_range()) &&
+                ordered(row.counts->kept_range()) && ordered(row.counts->peak_range()) &&
+                ordered(row.counts->cold_range().value_or(Range{})),
             "variation: low is above high");
   }
 }

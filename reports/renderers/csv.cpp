@@ -1,4 +1,4 @@
-#include "reports/render.hpp"
+#include "renderers/render.hpp"
 
 namespace percycle::reports {
 namespace {

@@ -1,8 +1,9 @@
 #include <fmt/format.h>
 
-#include "../documents/profile_sections.hpp"
-#include "reports/render.hpp"
-#include "reports/text.hpp"
+#include "documents/profile_sections.hpp"
+#include "documents/text.hpp"
+#include "documents/verdict_text.hpp"
+#include "renderers/render.hpp"
 
 namespace percycle::reports {
 namespace {
@@ -10,8 +11,9 @@ namespace {
 std::string test_case(const Finding& finding) {
   const Outcome outcome = finding.outcome();
   std::vector<std::string> reasons;
-  for (const Change& change : finding.changes) {
-    if (change.outcome != outcome) continue;
+  for (const Comparison& comparison : finding.comparisons) {
+    if (comparison.outcome != outcome) continue;
+    const ComparisonText change = text_of(comparison, finding);
     const std::string values =
         change.after.empty() ? "" : fmt::format(" {} to {}", change.before, change.after);
     reasons.push_back(fmt::format("{}{}: {}", change.measure, values, change.remark));

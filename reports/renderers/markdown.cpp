@@ -2,8 +2,8 @@
 
 #include <cctype>
 
-#include "reports/render.hpp"
-#include "reports/text.hpp"
+#include "documents/text.hpp"
+#include "renderers/render.hpp"
 
 namespace percycle::reports {
 namespace {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <array>
 
-#include "reports/render.hpp"
-#include "reports/text.hpp"
+#include "documents/text.hpp"
+#include "renderers/render.hpp"
 
 namespace percycle::reports {
 namespace {

@@ -1,5 +1,5 @@
-add_executable(harness_test gate_rules_test.cpp results_file_test.cpp statistics_test.cpp)
-target_link_libraries(harness_test PRIVATE percycle_core GTest::gtest_main)
+add_executable(harness_test engine_test.cpp gate_rules_test.cpp results_file_test.cpp statistics_test.cpp)
+target_link_libraries(harness_test PRIVATE percycle_cli GTest::gtest_main)
 target_compile_options(harness_test PRIVATE -O0)
 add_test(NAME harness.units COMMAND harness_test)
 
@@ -20,6 +20,8 @@ endfunction()
 
 add_fixture(counts PLUGIN counts.cpp)
 add_fixture(faults PLUGIN faults.cpp)
+add_fixture(habits PROGRAM habits.cpp ${CMAKE_DL_LIBS})
+add_fixture(tcmalloc_calls PLUGIN tcmalloc_calls.cpp -l:libtcmalloc_minimal.so.4)
 add_fixture(mimalloc_calls PLUGIN mimalloc_calls.cpp mimalloc)
 add_fixture(own_new PLUGIN own_new.cpp)
 add_fixture(own_new_program PROGRAM own_new.cpp)
@@ -31,7 +33,7 @@ add_fixture(new PLUGIN versions.cpp)
 target_compile_definitions(new PRIVATE NEW_VERSION)
 
 find_package(Python3 REQUIRED)
-foreach(topic IN ITEMS install counting faults gate profile reports suites)
+foreach(topic IN ITEMS install counting engine faults gate profile reports suites)
   add_test(NAME harness.${topic} COMMAND Python3::Interpreter -B -m unittest test_${topic}
     WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_tests_properties(harness.${topic} PROPERTIES ENVIRONMENT PERCYCLE_BUILD=${PROJECT_BINARY_DIR} TIMEOUT 900)

@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "gate/compare.hpp"
+#include "analysis/compare.hpp"
 
 namespace percycle::harness {
 namespace {
@@ -13,7 +13,9 @@ Row with_bytes(Range bytes, std::uint64_t cycles = 1000) {
   return {.key = {"a", "release", "glibc"}, .counts = counts};
 }
 
-Outcome outcome(const Row& before, const Row& after) { return compare_counts(before, after).front().outcome; }
+Outcome outcome(const Row& before, const Row& after) {
+  return compare_totals(Instrument::counter, before, after, {}).front().outcome;
+}
 
 TEST(CountRules, OneByteIsSeenInTotalsBeyondADoublesPrecision) {
   constexpr std::uint64_t huge = 1ULL << 60U;
@@ -29,7 +31,14 @@ TEST(CountRules, AVaryingBaselineAllowsHalfItsSpreadAgain) {
 TEST(CountRules, OverAnotherLengthOnlyWhatScalesIsJudged) {
   EXPECT_EQ(outcome(with_bytes({8000, 8000}), with_bytes({80, 80}, 10)), Outcome::unchanged);
   EXPECT_EQ(outcome(with_bytes({8000, 8000}), with_bytes({81, 81}, 10)), Outcome::failed);
-  EXPECT_EQ(outcome(with_bytes({64, 64}), with_bytes({64, 64}, 10)), Outcome::undecided);
+  EXPECT_EQ(outcome(with_bytes({64, 64}), with_bytes({128, 128}, 10)), Outcome::undecided);
+}
+
+TEST(CountRules, OverAnotherLengthWhatComesOnceOrNowAndThenIsNoChange) {
+  EXPECT_EQ(outcome(with_bytes({8064, 8064}), with_bytes({4064, 4064}, 500)), Outcome::unchanged);
+  EXPECT_EQ(outcome(with_bytes({8064, 8064}), with_bytes({16128, 16128}, 2000)), Outcome::unchanged);
+  EXPECT_EQ(outcome(with_bytes({8064, 8064}), with_bytes({4564, 4564}, 500)), Outcome::undecided);
+  EXPECT_EQ(outcome(with_bytes({8000, 8000}), with_bytes({8000, 8000}, 500)), Outcome::failed);
 }
 
 TEST(CountRules, LosingTheCountsIsNoPass) { EXPECT_EQ(outcome(with_bytes({0, 0}), Row{}), Outcome::failed); }
@@ -38,7 +47,7 @@ TEST(InstructionRules, OneMoreLockedInstructionInAThousandCyclesFails) {
   const Row before{.key = {}, .instructions = Instructions{10'000, 500'000, 10'000, 0}};
   Row after = before;
   after.instructions = {10'000, 500'100, 10'010, 1};
-  const std::vector<Change> changes = compare_instructions(before, after);
+  const std::vector<Comparison> changes = compare_totals(Instrument::instructions, before, after, {});
   EXPECT_EQ(std::tuple(changes[0].outcome, changes[1].outcome, changes[2].outcome),
             std::tuple(Outcome::unchanged, Outcome::failed, Outcome::unchanged));
 }

@@ -3,9 +3,9 @@
 #include <cmath>
 #include <random>
 
-#include "reports/render.hpp"
-#include "reports/storage.hpp"
-#include "reports/text.hpp"
+#include "documents/text.hpp"
+#include "model/storage.hpp"
+#include "renderers/render.hpp"
 
 namespace percycle::reports {
 namespace {

@@ -1,22 +1,38 @@
-#include "statistics/statistics.hpp"
+#include "analysis/statistics.hpp"
 
 #include <gtest/gtest.h>
 
 #include <cmath>
 #include <random>
 
-#include "statistics/sequential_test.hpp"
+#include "analysis/complexity.hpp"
+#include "analysis/sequential_test.hpp"
 
 namespace percycle::harness {
 namespace {
-
-using Answer = SequentialTest::Answer;
 
 TEST(Estimate, NineLaunchesSpareTheWorstOnEachSide) {
   const reports::Estimate found = estimate({5, 1, 9, 3, 7, 2, 8, 4, 600});
   EXPECT_EQ(std::tuple(found.value, *found.low, *found.high), std::tuple(5, 2, 9));
   EXPECT_FALSE(estimate({4}).low);
   EXPECT_EQ(estimate({4, 6}).value, 5);
+}
+
+TEST(Estimate, FewLaunchesGetAnIntervalThatIsAsWideAsItMustBe) {
+  std::mt19937 random(1);
+  std::lognormal_distribution<double> bias(0, 0.03);
+  for (const int count : {2, 3, 5}) {
+    int covered = 0;
+    for (int trial = 0; trial < 4000; ++trial) {
+      std::vector<double> values(count);
+      for (double& value : values) value = bias(random);
+      const reports::Estimate found = estimate(values);
+      EXPECT_EQ(std::pair(*found.confidence, found.launches), std::pair(0.95, std::uint64_t(count)));
+      covered += static_cast<int>(*found.low <= 1 && 1 <= *found.high);
+    }
+    EXPECT_NEAR(covered, 3800, 45) << count;
+  }
+  EXPECT_NEAR(*estimate({1, 2, 3, 4, 5, 6}).confidence, 1 - 2.0 / 64, 1e-9);
 }
 
 TEST(Estimate, ALaunchCountsOnceHoweverManySlicesItHas) {
@@ -55,11 +71,11 @@ std::map<Answer, int> answers(double true_ratio, double noise, std::size_t compa
   std::uniform_real_distribution<double> disturbance(-0.7, 0.7);
   std::map<Answer, int> tally;
   for (int trial = 0; trial < 1000; ++trial) {
-    SequentialTest test(0.025, comparisons);
-    while (test.answer() == Answer::not_yet && test.ratios().size() < 200) {
-      test.add(true_ratio * std::exp(random() % 10 == 0 ? disturbance(random) : jitter(random)));
-    }
-    ++tally[test.answer()];
+    std::vector<double> ratios;
+    const auto answer = [&] { return sequential_test(ratios, 0.025, comparisons, {}); };
+    while (answer() == Answer::not_yet && ratios.size() < 200)
+      ratios.push_back(true_ratio * std::exp(random() % 10 == 0 ? disturbance(random) : jitter(random)));
+    ++tally[answer()];
   }
   return tally;
 }
@@ -84,9 +100,9 @@ TEST(SequentialTest, OverwhelmingNoiseGivesNoAnswer) { EXPECT_GE(answers(1.05, 1
 
 TEST(SequentialTest, ALargerSuiteNeedsMoreEvidence) {
   const auto launches_needed = [](std::size_t comparisons) {
-    SequentialTest test(0.025, comparisons);
-    while (test.answer() == Answer::not_yet) test.add(2);
-    return test.ratios().size();
+    std::vector<double> ratios;
+    while (sequential_test(ratios, 0.025, comparisons, {}) == Answer::not_yet) ratios.push_back(2);
+    return ratios.size();
   };
   EXPECT_EQ(launches_needed(1), 9);
   EXPECT_EQ(launches_needed(1000), 20);

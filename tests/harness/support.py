@@ -34,8 +34,9 @@ def parse_csv(text):
     return list(csv.DictReader(io.StringIO(text, newline=""), strict=True))
 
 
-def rows(*arguments, **options):
-    return parse_csv(harness(*arguments, "--format=csv", **options).stdout)
+def rows(*arguments, after=(), **options):
+    """`after` are the measured program's own arguments."""
+    return parse_csv(harness(*arguments, "--format=csv", "--", *after, **options).stdout)
 
 
 def by_name(table):
@@ -53,5 +54,5 @@ class Case(unittest.TestCase):
     def refused(self, *arguments, saying, **options):
         result = harness(*arguments, status=2, **options)
         self.assertIn(saying, result.stderr)
-        self.assertNotIn("counting...", result.stderr)
+        self.assertNotIn("measuring...", result.stderr)
         return result

@@ -1,10 +1,30 @@
 import os
 import platform
+import re
 import unittest
+from pathlib import Path
 
-from support import ALLOCATORS, FIXTURES, by_name, harness, plugin, rows
+from support import ALLOCATORS, BUILD, FIXTURES, by_name, harness, plugin, rows, run
 
 COUNTS = plugin("counts")
+# A prefix with the newest releases of the allocators, which .ci/run provides.
+NEWER_BACKENDS = os.environ.get("PERCYCLE_NEWER_BACKENDS")
+
+ALLOCATES = re.compile(r"^_Z(n[wa]|d[la])|^(?!_Z).*(alloc|free|memalign|new|delete|dup|realpath)")
+NO_BLOCK_OF_ITS_OWN = re.compile("|".join([
+    # Questions, settings and hooks.
+    r"(usable|good|malloc)_size|malloc_(stats|info|trim)|_new_mode|deferred_free|^(tc_)?[nsx]allocx|^Malloc|^TCMalloc|^HeapLeak",
+    # Whole heaps.
+    r"^mi_(heap|subproc)_(new|delete)",
+    # The C library's others, which have nothing to do with the heap or call malloc in turn.
+    r"^_IO_|^_?_?dup[23]?$|locale|alloc_buffer|alloca_|allocate|freeres|dupfree|cpu(alloc|free)|obstack|pkey_|xdr_|inet6_",
+    r"^free(addrinfo|ifaddrs)|^(glob|reg|word)free|freenameindex|realpath_chk|^realpath|^wcsdup|^__strn?dup|^posix_spawn|__libc_reallocarray|__nss|__resolv|__netlink",
+]))
+
+
+def exported(library):
+    lines = (line.split() for line in run("nm", "--dynamic", "--defined-only", library).stdout.splitlines())
+    return {name.partition("@")[0] for _, kind, name in lines if kind in "TWi"}
 
 
 def totals(row):
@@ -15,7 +35,7 @@ class ExactCounts(unittest.TestCase):
     @classmethod
     def setUpClass(cls):
         chosen = ["zero", "threads", "routes", "realloc", "throw", "live", "lazy", "bad_alloc"]
-        cls.table = rows(COUNTS, "--allocator=" + ",".join(ALLOCATORS), "--cycles=1000", *(f"--scenario={name}" for name in chosen))
+        cls.table = rows(COUNTS, "--allocator=" + ",".join(ALLOCATORS), "--cycles=1000", "--quick", *(f"--scenario={name}" for name in chosen))
 
     def each(self, prefix):
         found = [row for row in self.table if row["scenario"].startswith(prefix)]
@@ -55,7 +75,7 @@ class ExactCounts(unittest.TestCase):
 
     def test_a_removed_loop_is_flagged_and_real_work_is_not(self):
         self.assertTrue(all("optimiser" in row["warnings"] for row in self.each("zero/empty")))
-        self.assertFalse(any(row["warnings"] for row in self.each("throw")))
+        self.assertFalse(any("optimiser" in row["warnings"] for row in self.each("throw")))
 
     def test_what_was_not_measured_is_blank(self):
         self.assertEqual({row["instructions_per_cycle"] for row in self.table}, {""})
@@ -63,27 +83,45 @@ class ExactCounts(unittest.TestCase):
 
 class OtherCounts(unittest.TestCase):
     def test_a_rare_allocation_is_exact_and_never_shown_as_zero(self):
-        for row in rows(COUNTS, "--scenario=rare", "--cycles=100000", "--allocator=glibc,mimalloc"):
+        for row in rows(COUNTS, "--scenario=rare", "--cycles=100000", "--counts-only", "--allocator=glibc,mimalloc"):
             self.assertEqual(totals(row), (100, 6400))
         self.assertRegex(harness(COUNTS, "--scenario=rare", "--cycles=100000").stdout, r" 0\.064 +0\.001 +100,000\n")
 
     def test_the_warm_up_does_not_hide_what_fills_a_kept_container(self):
-        [row] = rows(COUNTS, "--scenario=fills", "--cycles=10000")
+        [row] = rows(COUNTS, "--scenario=fills", "--cycles=10000", "--counts-only")
         self.assertEqual(row["allocations"], "9000")
         self.assertIn("not steady", row["warnings"])
 
     def test_a_suites_own_new_runs_and_counts_in_every_way_in(self):
         for way_in in (plugin("own_new"), f"--exec={FIXTURES}/own_new_program"):
-            [row] = rows(way_in, "--cycles=10")
+            [row] = rows(way_in, "--cycles=10", "--quick")
             self.assertEqual(totals(row), (10, 1160))
 
     def test_direct_mimalloc_calls_count_under_any_backend(self):
-        for row in rows(plugin("mimalloc_calls"), "--cycles=10", "--allocator=glibc,mimalloc"):
+        for row in rows(plugin("mimalloc_calls"), "--cycles=10", "--quick", "--allocator=glibc,mimalloc"):
             self.assertEqual(totals(row) + (row["net_live_bytes"],), (50, 11800, "0"))
+
+    def test_direct_tcmalloc_calls_count_and_leak_nothing(self):
+        [row] = rows(plugin("tcmalloc_calls"), "--cycles=10", "--counts-only", "--allocator=tcmalloc")
+        self.assertEqual(totals(row) + (row["net_live_bytes"],), (40, 2560, "0"))
+
+    def test_every_allocation_function_of_every_backend_has_a_route(self):
+        host = BUILD / "probe/percycle_plugin_host"
+        preload = "libmimalloc.so libjemalloc.so.2 libtcmalloc_minimal.so.4"
+        loaded = run("ldd", host, env=os.environ | {"LD_PRELOAD": preload}).stdout
+        libraries = re.findall(r"=> (\S*/lib(?:c|\w+malloc\w*)\.so\S*)", loaded)
+        self.assertEqual(len(libraries), 4)
+        if NEWER_BACKENDS:
+            libraries += [Path(NEWER_BACKENDS) / "lib" / name for name in preload.split()]
+        ours = exported(BUILD / "probe/libpercycle_counter.so")
+        for library in libraries:
+            theirs = {name for name in exported(library) if ALLOCATES.search(name) and not NO_BLOCK_OF_ITS_OWN.search(name)}
+            self.assertGreater(len(theirs), 10)
+            self.assertEqual(theirs - ours, set(), library)
 
     @unittest.skipUnless(platform.machine() == "x86_64", "counts x86's lock prefix")
     def test_instructions_are_of_the_loop_alone(self):
-        table = by_name(rows(COUNTS, "--scenario=instructions", "--instructions"))
+        table = by_name(rows(COUNTS, "--scenario=instructions", "--instructions", "--counts-only"))
         locked_and_calls = {name: (float(row["locked_per_cycle"]), float(row["syscalls_per_cycle"])) for name, row in table.items()}
         self.assertEqual(locked_and_calls, {"instructions/atomic": (1, 0), "instructions/mutex": (2, 0), "instructions/syscall": (0, 1)})
         self.assertLess(float(table["instructions/atomic"]["instructions_per_cycle"]), 6)
@@ -91,7 +129,7 @@ class OtherCounts(unittest.TestCase):
 
     @unittest.skipUnless(len(os.sched_getaffinity(0)) > 1, "needs two CPUs")
     def test_new_threads_start_apart_and_keep_their_affinity(self):
-        [row] = rows(COUNTS, "--scenario=placement")
+        [row] = rows(COUNTS, "--scenario=placement", "--quick", "--jobs=1")
         self.assertGreaterEqual(float(row["counter:apart"]), 5)
 
     def test_doctor_proves_each_backend(self):

@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import signal
 import subprocess
 import time
@@ -26,7 +27,7 @@ def wait_until(condition):
 
 class Faults(Case):
     def test_a_fault_costs_only_its_own_row(self):
-        table = by_name(rows(FAULTS, "--timeout=2", "--cycles=1000", status=1))
+        table = by_name(rows(FAULTS, "--timeout=2", "--cycles=1000", "--min-time=0.01", status=1))
         causes = {"bad/crash": "SIGSEGV", "bad/exit": "exited with status 0", "bad/throw": "boom", "hang": "timed out",
                   "bad/error": "no such device", "bad/no_loop": "", "bad/break": ""}
         for name, cause in causes.items():
@@ -42,18 +43,60 @@ class Faults(Case):
         [row] = rows(FAULTS, "--scenario=skipped")
         self.assertEqual((row["status"], row["message"], row["bytes"]), ("skipped", "needs a GPU", ""))
 
-    def test_ctrl_c_keeps_finished_rows_and_leaves_no_child(self):
+    def interrupt(self, *arguments):
+        """Sends Ctrl-C while `hang` runs, after the two good scenarios. Returns its stdout and the stored rows."""
         pids = self.folder / "pids"
-        process = subprocess.Popen([HARNESS, FAULTS, "--scenario=good", "--scenario=hang", f"--out={self.folder}"],
-                                   env=os.environ | {"HANG_PIDS": str(pids)}, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        process = subprocess.Popen([HARNESS, *arguments, FAULTS, "--scenario=good", "--scenario=hang", "--jobs=1", f"--out={self.folder}"],
+                                   env=os.environ | {"HANG_PIDS": str(pids)}, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True)
         self.addCleanup(process.kill)
         wait_until(lambda: pids.exists() and len(pids.read_text().split()) == 2)
         process.send_signal(signal.SIGINT)
-        self.assertEqual(process.wait(60), 130)
+        output, _ = process.communicate(timeout=60)
+        self.assertEqual(process.returncode, 130)
         wait_until(lambda: not any(map(is_alive, pids.read_text().split())))
-        results = json.loads((self.folder / "results.json").read_text())
-        self.assertEqual([row["scenario"] for row in results["rows"] if row["time"]], ["good/first", "good/last"])
+        stored = json.loads((self.folder / "results.json").read_text())["rows"]
+        self.assertEqual([row["scenario"] for row in stored if row["counts"]], ["good/first", "good/last"])
+        return output, stored
+
+    def test_ctrl_c_keeps_finished_rows_and_leaves_no_child(self):
+        _, stored = self.interrupt("--min-time=0.01")
+        self.assertTrue(all(row["time"] for row in stored))
         self.refused("gate", FAULTS, f"--baseline={self.folder}/results.json", saying="interrupted")
+
+    def test_ctrl_c_keeps_finished_profiles(self):
+        self.assertIn("good/last", self.interrupt("profile", "--cycles=10")[0])
+
+    def test_ctrl_c_keeps_the_gates_finished_rows_and_accepts_nothing(self):
+        baseline = self.folder / "baseline.json"
+        self.assertIn("INTERRUPTED: 2 new", self.interrupt("gate", f"--baseline={baseline}", "--accept", "--cycles=10")[0])
+        self.assertFalse(baseline.exists())
+
+
+class Surroundings(Case):
+    def measure_in_shell(self, template, program=HARNESS, **options):
+        """`template` has {} for the command. The run must have stored its row."""
+        command = '"$0" "$1" --scenario=good/first --quick --out="$2"'
+        result = run("bash", "-c", template.format(command), program, FAULTS, self.folder, **options)
+        self.assertEqual(len(json.loads((self.folder / "results.json").read_text())["rows"]), 1)
+        return result
+
+    def test_a_closed_stderr_costs_nothing(self):
+        self.assertIn("good/first", self.measure_in_shell("{} 2>&-").stdout)
+
+    def test_a_reader_that_goes_away_costs_nothing(self):
+        self.measure_in_shell("set -o pipefail; {} 2>&1 | true")
+
+    def test_a_hang_up_under_nohup_costs_nothing(self):
+        self.measure_in_shell("trap '' HUP; {} & while kill -HUP $! 2>/dev/null; do sleep 0.01; done; wait $!")
+
+    def test_a_low_limit_of_open_files_works_or_is_named(self):
+        self.measure_in_shell("ulimit -n 64; {}")
+        self.assertIn("ulimit -n", run("bash", "-c", 'ulimit -n 6; "$0" "$1"', HARNESS, FAULTS, status=2).stderr)
+
+    def test_a_colon_in_the_prefix_is_named(self):
+        home = self.folder / "a:b"
+        shutil.copytree(HARNESS.parent / "probe", home / "probe")
+        self.refused(FAULTS, program=shutil.copy(HARNESS, home), saying="has a colon")
 
 
 class BadInput(Case):
@@ -64,6 +107,7 @@ class BadInput(Case):
         for option, saying in [("--cycles=0", "--cycles"), ("--cycles=-5", "--cycles"), ("--cycles=1e3", "--cycles"),
                                ("--shard=3/2", "--shard"), ("--shard=0/2", "--shard"), ("--timeout=nan", "--timeout"),
                                ("--allocator=hoard", "unknown allocator"), ("--config=fast", "'fast'"), ("--out=", "needs a value"),
+                               ("--jobs=0", "--jobs"), ("--min-time=0", "--min-time"), ("--exclude=*", "leaves no scenario"),
                                ("--format=xml", "--format"), ("--colour", "--colour")]:
             self.refused(FAULTS, option, saying=saying)
 

@@ -15,10 +15,10 @@ def outcomes(table, measure):
 
 
 class StoredBaseline(Case):
-    def accept(self, *arguments):
+    def accept(self, *arguments, **options):
         self.file = self.folder / "baseline.json"
         self.baseline = f"--baseline={self.file}"
-        harness("gate", self.baseline, "--accept", *arguments)
+        harness("gate", self.baseline, "--accept", *arguments, **options)
 
     def test_the_same_counts_pass_and_accepting_them_again_changes_nothing(self):
         self.accept(OLD, *only("bytes", "slower"))
@@ -96,6 +96,15 @@ class StoredBaseline(Case):
         harness(*compare, "--stored-times", status=1)
         self.refused(*compare, *only("slower", "slowr"), saying="unknown scenario")
 
+    def test_a_baseline_that_counted_the_second_call_still_passes(self):
+        habits = [f"--exec={FIXTURES}/habits", "--scenario=once/memo"]
+        self.accept(*habits, cwd=self.folder)
+        stored = json.loads(self.file.read_text())
+        self.assertEqual(stored["rows"][0]["counts"]["allocations"], 1000)
+        stored["rows"][0]["counts"] = {"cycles": 1000, "allocations": 0, "bytes": 0}
+        self.file.write_text(json.dumps(stored))
+        harness("gate", self.baseline, *habits, cwd=self.folder)
+
     def test_shards_cover_the_suite_once(self):
         chosen = only("same", "slower", "faster", "bytes")
         self.accept(OLD, *chosen)
@@ -123,6 +132,11 @@ class BaselineBuild(Case):
         output = harness("gate", self.baseline, NEW, *only("bytes/rare"), "--cycles=1000", status=1).stdout
         self.assertIn("careless_helper", output)
         self.assertNotIn("500 B in", output)
+
+    def test_the_verdict_can_be_made_again_from_its_files(self):
+        first = harness("gate", self.baseline, NEW, *only("slower", "faster", "bytes"), f"--out={self.folder}", status=1).stdout
+        again = harness("gate", f"--baseline={self.folder}/before.json", self.folder / "results.json", status=1).stdout
+        self.assertEqual(again, first)
 
     def test_no_answer_in_time_exits_3(self):
         result = harness("gate", self.baseline, NEW, *only("slower"), "--max-time=0.000001", "--format=junit", status=3)

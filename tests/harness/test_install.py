@@ -18,7 +18,7 @@ class Installing(Case):
         return build
 
     def main_job(self, prefix):
-        table = by_name(rows("--scenario=cycle", program=prefix / "bin/harness", cwd=self.folder))
+        table = by_name(rows("--scenario=cycle", "--quick", program=prefix / "bin/harness", cwd=self.folder))
         self.assertEqual([table[name]["bytes_per_cycle"] == "0" for name in ("cycle/pooled", "cycle/std_promise")], [True, False])
         for file in (prefix / "lib/percycle").rglob("*"):
             if file.is_file():
@@ -43,7 +43,7 @@ class Installing(Case):
         run("ctest", cwd=build)
         for way_in, configs in [(f"--plugin={build}/plugins", {"debug", "release", "lto", "small"}),
                                 (f"--exec={build}/greeting_benchmarks", {"custom"})]:
-            table = rows(way_in, "--config=all", program=prefix / "bin/percycle")
+            table = rows(way_in, "--config=all", "--quick", program=prefix / "bin/percycle")
             self.assertEqual({(row["config"], row["bytes_per_cycle"]) for row in table if row["scenario"] == "greeting/fresh"},
                              {(config, "41") for config in configs})
         if STATIC:

@@ -33,15 +33,28 @@ class Profile(Case):
         self.assertIn("allocates nothing", self.profile("--scenario=zero/paused"))
 
     def test_a_timed_run_in_the_folder_is_kept_and_agrees(self):
-        harness(COUNTS, "--scenario=spawns", "--scenario=rare", "--cycles=100", f"--out={self.folder}")
+        harness(COUNTS, "--scenario=spawns", "--scenario=rare", "--cycles=100", "--quick", f"--out={self.folder}")
         self.profile("--scenario=spawns")
         rare, spawns = json.loads((self.folder / "results.json").read_text())["rows"]
         self.assertIn("time", rare)
         self.assertEqual(sum(stack["bytes"] for stack in spawns["profile"]["stacks"]), spawns["counts"]["bytes"])
 
+    def test_a_gates_rows_in_the_folder_are_kept(self):
+        harness("gate", COUNTS, "--scenario=throw", "--scenario=rare", "--cycles=100", f"--baseline={self.folder}/b.json", "--accept",
+                f"--out={self.folder}")
+        self.profile("--scenario=throw", "--scenario=realloc")
+        stored = json.loads((self.folder / "results.json").read_text())["rows"]
+        self.assertEqual({row["scenario"]: "profile" in row for row in stored}, {"rare": False, "throw": True, "realloc": True})
+
+    def test_alike_cycles_are_recorded_in_part_at_the_same_rate(self):
+        harness("profile", COUNTS, "--scenario=realloc", f"--out={self.folder}")
+        [row] = json.loads((self.folder / "results.json").read_text())["rows"]
+        self.assertLess(row["profile"]["cycles"], row["counts"]["cycles"])
+        self.assertEqual(sum(stack["bytes"] for stack in row["profile"]["stacks"]), 1110 * row["profile"]["cycles"])
+
     def test_a_profile_joins_the_timed_report(self):
         self.profile("--scenario=throw")
-        harness(COUNTS, "--scenario=throw", f"--out={self.folder}/timed")
+        harness(COUNTS, "--scenario=throw", "--quick", f"--out={self.folder}/timed")
         files = [self.folder / "results.json", self.folder / "timed/results.json"]
         self.assertIn('class="flame"', harness("report", *files, "--format=html").stdout)
         [row] = rows("report", *files)

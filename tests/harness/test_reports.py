@@ -14,7 +14,7 @@ FILES = {"results.json": "json", "results.csv": "csv", "report.md": "md", "repor
 
 class Formats(Case):
     def measure_strange(self):
-        return harness(plugin("faults"), f"--scenario={STRANGE}", "--scenario=skipped", f"--out={self.folder}").stdout
+        return harness(plugin("faults"), f"--scenario={STRANGE}", "--scenario=skipped", "--quick", f"--out={self.folder}").stdout
 
     def test_users_text_stays_text(self):
         table = self.measure_strange()
@@ -46,7 +46,7 @@ class Formats(Case):
         self.assertEqual(batched["cycles"], "1000")
 
     def test_a_periodic_cost_is_averaged_in(self):
-        [row] = rows(plugin("old"), "--scenario=stalls")
+        [row] = rows(plugin("old"), "--scenario=stalls", "--min-time=0.02")
         self.assertAlmostEqual(float(row["ns_per_cycle"]), 2, delta=0.4)
 
     def test_colour_needs_a_terminal_and_honours_no_color(self):
@@ -85,7 +85,7 @@ class Formats(Case):
 class Matrix(Case):
     def measure(self):
         return harness("--scenario=cycle/pooled", "--scenario=cycle/std_promise", "--config=debug,release,lto",
-                       "--allocator=glibc,mimalloc", f"--out={self.folder}").stdout
+                       "--allocator=glibc,mimalloc", "--quick", f"--out={self.folder}").stdout
 
     def test_the_table_pivots_and_each_plugin_knows_its_flags(self):
         self.assertRegex(self.measure(), r"^scenario +allocator +debug +release +lto\n")

@@ -22,7 +22,7 @@ BYTES_PER_CYCLE = {
 
 class WaysIn(Case):
     def check(self, way_in):
-        table = rows(way_in, "--cycles=1000", f"--out={self.folder}")
+        table = rows(way_in, "--cycles=1000", "--min-time=0.01", f"--out={self.folder}")
         self.assertEqual({row["scenario"]: float(row["bytes_per_cycle"]) for row in table}, BYTES_PER_CYCLE)
         table = by_name(table)
         self.assertEqual([table[name]["cycles"] for name in ("BM_fixed/iterations:7", "BM_batch")], ["7", "1200"])

@@ -11,6 +11,7 @@ enum class Role : std::uint8_t {
   waiting,  // a benchmark thread before or after its loop: never counts
   paused,   // nor does this, but what it frees of the loop's blocks is no longer live
   running,  // a benchmark thread inside its loop: counts
+  testing,  // the self-test: counts, while no other thread does
 };
 
 struct Totals {
@@ -18,6 +19,8 @@ struct Totals {
   std::uint64_t bytes = 0;  // as requested
   std::int64_t net_live = 0;
   std::int64_t peak_live = 0;
+  std::uint64_t late_bytes = 0;  // that other threads requested after the loops had ended; not in `bytes`
+  bool bypassed = false;         // a library was loaded in a way that binds it to another malloc than ours
 };
 
 /// The functions that return text return null on success, and otherwise what went wrong.
@@ -25,6 +28,8 @@ struct Counter {
   void (*set_role)(Role);
   /// Gives the totals since the last call and starts anew.
   Totals (*take_totals)();
+  /// Of the totals so far.
+  std::uint64_t (*late_bytes)();
   /// Makes known allocations through every route and checks that each was counted once.
   const char* (*self_test)();
   /// An address inside the library that really allocates.

@@ -1,0 +1,87 @@
+#include "analysis/counts.hpp"
+
+#include <algorithm>
+
+#include "analysis/calls.hpp"
+
+namespace percycle::harness {
+namespace {
+
+using namespace reports;
+
+const std::optional<Call>& beginning_of(const CountRun& run) { return run.warm_up ? run.warm_up : run.cold; }
+
+Counts counts_in(const CountRun& run) {
+  Counts counts = harness::counts_in(*run.counted);
+  // Another scenario's first call may have warmed what this one's would.
+  if (run.cold && !run.primed) counts.cold = {run.cold->totals.allocations, run.cold->totals.bytes};
+  return counts;
+}
+
+// Null where all runs agree.
+template <class RangeOf>
+std::optional<Range> range_over(const std::vector<Counts>& runs, RangeOf range_of) {
+  std::optional<Range> whole;
+  for (const Counts& run : runs) {
+    const std::optional<Range> one = (run.*range_of)();
+    if (one) whole = whole ? Range{std::min(whole->low, one->low), std::max(whole->high, one->high)} : *one;
+  }
+  return whole && whole->width() > 0 ? whole : std::nullopt;
+}
+
+}  // namespace
+
+std::vector<const CountRun*> full_runs(const Observations& seen) {
+  std::vector<const CountRun*> runs;
+  for (const CountRun& run : seen.counts) {
+    if (run.counted && run.wanted_cycles == seen.counts.back().wanted_cycles) runs.push_back(&run);
+  }
+  return runs;
+}
+
+bool all_cycles_alike(const CountRun& run) {
+  const std::optional<Call>& beginning = beginning_of(run);
+  if (!beginning) return false;
+  __extension__ using Wide = __int128;
+  const auto in_proportion = [&](auto total) {
+    return Wide{beginning->totals.*total} * run.counted->iterations ==
+           Wide{run.counted->totals.*total} * beginning->iterations;
+  };
+  using allocators::Totals;
+  return in_proportion(&Totals::bytes) && in_proportion(&Totals::allocations) &&
+         in_proportion(&Totals::net_live);
+}
+
+bool begin_alike(const CountRun& one, const CountRun& other) {
+  const allocators::Totals& ours = beginning_of(one)->totals;
+  const allocators::Totals& theirs = beginning_of(other)->totals;
+  return ours.bytes == theirs.bytes && ours.allocations == theirs.allocations &&
+         ours.net_live == theirs.net_live;
+}
+
+Counts counts_in(const Call& call) {
+  const allocators::Totals& totals = call.totals;
+  return {cycles_in(call), totals.allocations, totals.bytes, totals.net_live, totals.peak_live};
+}
+
+std::optional<Counts> counts_of(const Subject& subject) {
+  const std::vector<const CountRun*> observed = full_runs(subject.seen);
+  if (observed.empty()) return std::nullopt;
+  std::vector<Counts> runs(observed.size());
+  std::ranges::transform(observed, runs.begin(), [](const CountRun* run) { return counts_in(*run); });
+  std::ranges::sort(runs, {},
+                    [](const Counts& counts) { return std::pair(counts.bytes, counts.allocations); });
+
+  Counts counts = runs[runs.size() / 2];
+  counts.first_call = observed[0]->first_call;
+  const std::optional<Range> allocations = range_over(runs, &Counts::allocation_range);
+  const std::optional<Range> bytes = range_over(runs, &Counts::byte_range);
+  const Variation variation{allocations.value_or(counts.allocation_range()),
+                            bytes.value_or(counts.byte_range()), range_over(runs, &Counts::kept_range),
+                            range_over(runs, &Counts::peak_range), range_over(runs, &Counts::cold_range)};
+  if (allocations || bytes || variation.kept_bytes || variation.peak_bytes || variation.cold_bytes)
+    counts.variation = variation;
+  return counts;
+}
+
+}  // namespace percycle::harness

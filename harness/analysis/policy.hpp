@@ -1,0 +1,133 @@
+// Every number by which the harness plans and judges, each with its reason. Times are in seconds.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "model/metrics.hpp"
+
+namespace percycle::harness {
+
+/// How far a total may rise before the gate fails it.
+struct Allowance {
+  double share = 0;
+  std::uint64_t slack = 0;  // for a whole run
+};
+
+struct Policy {
+  // The long run.
+
+  /// Google Benchmark's own default, so that we see all that it sees.
+  double window = 0.5;
+  /// A call that falls short must be made again, so it aims a little past its goal.
+  double headroom = 1.1;
+  /// Later iterations may cost far more than the early ones, so calls grow by steps.
+  double growth = 20;
+  /// The call before the last is as short as that allows, but for this margin, since its time is lost.
+  double pilot_margin = 1.3;
+  /// Where each call has a set-up that is worth saving, a loop as short as a slice may grow faster.
+  double growth_after_set_up = 100;
+  double set_up_worth_saving = 0.01;
+  /// Google Benchmark 1.7 never asks for more, and authors count iterations in an int.
+  std::int64_t most_iterations = 1'000'000'000;
+  /// A loop that is mostly paused stops after this many windows, as Google Benchmark stops one that sleeps.
+  double paused_windows = 5;
+  /// And a call whose set-up or tear-down grows with its loop after this many, well within the timeout.
+  double untimed_windows = 20;
+  /// Where no long run is made, this much shows the pace.
+  double pilot = 0.005;
+
+  // Slices.
+
+  /// Shorter than a turn on a busy CPU, and thousands of times the clock's own cost.
+  double slice = 0.001;
+  /// Threads need time to wake and to meet.
+  double concurrent_slice = 0.008;
+  /// A slice is long enough for a slow first cycle to add no more than this share.
+  double first_cycle_share = 0.02;
+  /// A launch's median can then spare one that was interrupted.
+  int slices_per_launch = 3;
+  /// Slices stand in for the long run if they are this close. With its noise, that keeps them within 5%.
+  double agreement = 0.03;
+  /// A long run that is this close to the slices, or to another, was not disturbed and need not be repeated.
+  double confirmation = 0.08;
+
+  // Launches.
+
+  /// Six independent values give a 95% interval whatever their distribution.
+  int launches = 6;
+  /// What a row's slices may take, since they keep the whole machine waiting.
+  double slice_budget = 0.05;
+  /// With the long run that makes three values, the fewest that give a useful interval.
+  int fewest_launches = 2;
+  /// The third outvotes one that was disturbed.
+  std::size_t most_long_runs = 3;
+  /// Further Repetitions() share these.
+  int most_launches = 30;
+  /// A start-up or a lazy load that takes this long is not paid again for each worker.
+  double fixed_cost = 0.05;
+  /// A program is started again, for another address layout, while that takes this share of the suite's time.
+  double start_up_share = 0.25;
+  /// A bias that two layouts share is at least not one process's accident.
+  int fewest_hosts = 2;
+
+  // Counts.
+
+  /// Long enough to show an allocation that comes once in thousands of cycles.
+  double count = 0.1;
+  /// One more allocation in a thousand cycles must fail the gate, also where a cycle is slow.
+  std::uint64_t gate_cycles = 1000;
+  double gate_cycles_budget = 1.2;
+  /// Runs that show the range of counts that vary, and the time for them: for a table, and for a verdict.
+  std::size_t varying_runs = 9;
+  double varying_budget = 0.3;
+  double thorough_budget = 4;
+  /// heaptrack takes microseconds for an allocation. This many suffice where a count shows that all cycles
+  /// are alike, and this many are the most that are worth waiting for.
+  std::uint64_t fewest_recorded = 10'000;
+  std::uint64_t most_recorded = 2'000'000;
+  /// callgrind is some fifty times slower than the machine, and far more so with pauses or threads.
+  double simulated = 0.003;
+  std::uint64_t most_simulated_cycles = 10'000;
+  double simulation_budget = 2;
+
+  // Concurrency.
+
+  /// Others did work if they ran for this share of the loop. A thread that has just been started, and is on
+  /// its way to sleep, takes less than the least time.
+  double concurrent_share = 0.01;
+  double least_concurrent = 0.0003;
+
+  // Warnings.
+
+  /// What takes this share of a figure, and is not the scenario's steady work, gets a note.
+  double notable_share = 0.1;
+  /// A loop's own bookkeeping can take a little more than the empty one that we time.
+  double empty_loop_factor = 1.4;
+  /// Below this, a loop is as short as a few dozen readings of the clock.
+  double shortest_loop = 1e-5;
+
+  // The gate.
+
+  /// Halfway between no change and the 5% that must be caught.
+  double threshold = 0.025;
+  /// The chance that any unchanged row of a suite is called slower.
+  double false_alarms = 0.01;
+  /// Each side runs this often in a launch, so that both meet the same noise.
+  int turns = 3;
+  /// Close to the threshold no number of launches would do. After this many it is enough to be under it, and
+  /// surely under this multiple of it.
+  std::size_t patient_launches = 48;
+  double surely_under = 1.6;
+  double max_time = 15;
+
+  Allowance allowance(reports::Metric metric) const {
+    using enum reports::Metric;
+    // Alignment makes the C library take slightly different paths.
+    if (metric == instructions) return {0.005, 200};
+    if (metric == locked || metric == syscalls) return {0, 2};
+    return {};
+  }
+};
+
+}  // namespace percycle::harness

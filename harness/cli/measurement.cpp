@@ -1,0 +1,128 @@
+#include "cli/measurement.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <random>
+
+#include "analysis/conclusions.hpp"
+#include "cli/driver.hpp"
+#include "documents/wording.hpp"
+#include "process/resources.hpp"
+#include "process/signals.hpp"
+#include "run/process_launcher.hpp"
+
+namespace percycle::harness {
+namespace {
+
+using namespace reports;
+
+double empty_loop_ns() {
+  constexpr int iterations = 100'000;
+  Seconds best = Seconds::max();
+  for (int attempt = 0; attempt < 9; ++attempt) {
+    const Clock::time_point start = Clock::now();
+    for (int i = 0; i < iterations; ++i) asm volatile("" : "+r"(i));
+    best = std::min<Seconds>(best, Clock::now() - start);
+  }
+  return best.count() * 1e9 / iterations;
+}
+
+std::vector<Scenario> list(const Binary& binary, const Allocator& allocator, const Workplace& workplace) try {
+  Listing listing = list_scenarios(binary, allocator, workplace);
+  if (listing.cut_short) {
+    tell(fmt::format(
+        "harness: warning: after RunSpecifiedBenchmarks, {} {}; any later batch of benchmarks is missing",
+        binary.file.string(), in_words(*listing.cut_short)));
+  }
+  return std::move(listing.scenarios);
+} catch (const ScenarioEnded& ended) {
+  const bool mismatch = ended.ending.text.find("undefined symbol: _ZN9benchmark") != std::string::npos;
+  throw InputError(fmt::format(
+      "cannot list the scenarios of {}: it {}{}", binary.file.string(), in_words(ended.ending),
+      mismatch
+          ? "; version mismatch: this harness was built against Google Benchmark " + own_benchmark_version()
+          : ""));
+}
+
+bool has_figures(const Subject& subject) {
+  const Observations& seen = subject.seen;
+  return seen.ending || !seen.long_runs.empty() || !seen.counts.empty();
+}
+
+}  // namespace
+
+Catalog Measurement::catalog(const Selection& selection) const {
+  VisibleProgress progress;
+  return make_catalog(selection, [&](const Binary& binary, const Allocator& allocator) {
+    progress.show("listing", 0, 1, binary.file.filename().string());
+    return list(binary, allocator, workplace_);
+  });
+}
+
+std::vector<Subject> Measurement::subjects_of(const Catalog& catalog) {
+  struct Program {
+    std::size_t number;
+    std::size_t size = 0;
+  };
+  std::map<std::tuple<const Binary*, const allocators::Backend*, int>, Program> programs;
+  const auto program_of = [&](const Target& target) -> Program& {
+    const auto [place, is_new] = programs.try_emplace(
+        {target.binary.get(), target.allocator.backend, target.scenario.batch}, Program{programs_});
+    programs_ += static_cast<std::size_t>(is_new);
+    return place->second;
+  };
+  for (const Target& target : catalog.targets) ++program_of(target).size;
+
+  std::vector<Subject> subjects;
+  subjects.reserve(catalog.targets.size());
+  for (const Target& target : catalog.targets) {
+    Facts toolchain = target.binary->toolchain;
+    if (!target.allocator.library.empty()) toolchain["allocator"] = target.allocator.library.filename();
+    const Program& program = program_of(target);
+    subjects.push_back(
+        {target.key, target.scenario, std::move(toolchain), targets_.size(), program.number, program.size});
+    targets_.push_back(target);
+  }
+  return subjects;
+}
+
+std::vector<Trial> Measurement::trials_of(const Catalog& catalog) {
+  std::vector<Trial> trials;
+  for (Subject& subject : subjects_of(catalog)) trials.push_back({std::move(subject)});
+  return trials;
+}
+
+Results Measurement::run(std::vector<Trial>& trials, Plan plan, std::optional<Shard> shard) const {
+  const Policy& policy = plan.rules.policy;
+  const std::vector<int> cpus = allowed_cpus();
+  plan.goals.cpus = cpus.size();
+  const std::size_t jobs = std::clamp<std::size_t>(trials.size(), 1, options_.jobs.value_or(usable_cores()));
+  bool interrupted = false;
+  try {
+    VisibleProgress progress;
+    Scheduler scheduler(jobs, cpus);
+    ProcessLauncher launcher(targets_, workplace_, policy.fixed_cost, policy.fewest_hosts, jobs);
+    drive(trials, plan, launcher, scheduler, progress, std::random_device()());
+  } catch (const Interrupted&) {
+    interrupted = true;
+    std::erase_if(trials, [](const Trial& trial) { return !has_figures(trial.subject); });
+  }
+
+  std::vector<const Subject*> subjects(trials.size());
+  std::ranges::transform(trials, subjects.begin(), [](const Trial& trial) { return &trial.subject; });
+  Results results = results_of(subjects, policy);
+  results.shard = std::move(shard);
+  results.interrupted = interrupted;
+  return results;
+}
+
+Results results_of(const std::vector<const Subject*>& subjects, const Policy& policy) {
+  const double empty_loop = empty_loop_ns();
+  Results results{.machines = {machine_facts()}, .fits = fit_families(subjects, policy)};
+  for (const Subject* subject : subjects) results.rows.push_back(conclude(*subject, policy, empty_loop));
+  put_into_words(results);
+  return results;
+}
+
+}  // namespace percycle::harness

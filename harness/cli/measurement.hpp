@@ -1,0 +1,36 @@
+// From the command line's selection to results, on real processes.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "cli/options.hpp"
+#include "plan/plan.hpp"
+#include "run/worker.hpp"
+#include "suite/catalog.hpp"
+
+namespace percycle::harness {
+
+class Measurement {
+ public:
+  explicit Measurement(const Options& options) : options_(options), workplace_(options.timeout) {}
+
+  Catalog catalog(const Selection& selection) const;
+  /// One for each target, which this measurement can then launch.
+  std::vector<reports::Subject> subjects_of(const Catalog& catalog);
+  std::vector<Trial> trials_of(const Catalog& catalog);
+
+  /// Runs the trials. After Ctrl-C, those that have not begun are removed, and the results say so.
+  reports::Results run(std::vector<Trial>& trials, Plan plan, std::optional<reports::Shard> shard = {}) const;
+
+ private:
+  const Options& options_;
+  Workplace workplace_;
+  std::vector<Target> targets_;
+  std::size_t programs_ = 0;
+};
+
+/// With its messages in words.
+reports::Results results_of(const std::vector<const reports::Subject*>& subjects, const Policy& policy);
+
+}  // namespace percycle::harness

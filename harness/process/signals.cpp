@@ -1,0 +1,46 @@
+#include "process/signals.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <csignal>
+#include <filesystem>
+
+namespace percycle::harness {
+namespace {
+
+std::atomic<bool> interrupted = false;
+
+}  // namespace
+
+void prepare_streams() {
+  // Otherwise the next file that we open would take its place. A closed stdout must still refuse writes.
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(stream, F_GETFD) < 0) open("/dev/null", stream == STDERR_FILENO ? O_WRONLY : O_RDONLY);
+  }
+  std::signal(SIGPIPE, SIG_IGN);
+  // If our own parent ignored it, children would vanish before we learn how they ended.
+  std::signal(SIGCHLD, SIG_DFL);
+  // A worker that inherited a file could not tell it from one of its own.
+  std::error_code no_room;
+  for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd", no_room)) {
+    if (const int descriptor = std::stoi(entry.path().filename()); descriptor > STDERR_FILENO)
+      fcntl(descriptor, F_SETFD, FD_CLOEXEC);
+  }
+}
+
+void catch_interrupts() {
+  struct sigaction action{};
+  sigaction(SIGHUP, nullptr, &action);
+  const bool under_nohup = action.sa_handler == SIG_IGN;
+  action.sa_handler = [](int) { interrupted = true; };
+  action.sa_flags = SA_RESTART;
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
+    if (signal != SIGHUP || !under_nohup) sigaction(signal, &action, nullptr);
+  }
+}
+
+bool is_interrupted() { return interrupted; }
+
+}  // namespace percycle::harness

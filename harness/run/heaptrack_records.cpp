@@ -1,0 +1,142 @@
+#include "run/heaptrack_records.hpp"
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <sstream>
+
+#include "model/storage.hpp"
+
+namespace percycle::harness {
+namespace {
+
+namespace fs = std::filesystem;
+using reports::Frame;
+using reports::Stack;
+
+bool starts_with_any(const std::string& text, std::initializer_list<std::string_view> prefixes) {
+  return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return text.starts_with(prefix); });
+}
+
+// One record a line, numbers in hexadecimal. Strings, addresses and traces count from 1, allocation kinds
+// from 0.
+//   s LENGTH TEXT                                     a string
+//   i ADDRESS MODULE [FUNCTION [FILE LINE]]...        a code address; inlined frames come first
+//   t ADDRESS PARENT                                  a trace
+//   a SIZE TRACE                                      a kind of allocation
+//   + KIND                                            an allocation
+class Records {
+ public:
+  explicit Records(fs::path binary) : binary_(std::move(binary)) {}
+
+  void read(const std::string& line) {
+    if (line.starts_with("+ ")) {
+      ++kinds_.at(std::stoull(line.substr(2), nullptr, 16)).count;
+    } else if (line.starts_with("s ")) {
+      strings_.push_back(reports::valid_utf8(line.substr(line.find(' ', 2) + 1)));
+    } else if (line.starts_with("i ")) {
+      addresses_.push_back(address_from(numbers_in(line)));
+    } else if (line.starts_with("t ")) {
+      const auto numbers = numbers_in(line);
+      traces_.push_back({numbers.at(0), numbers.at(1)});
+    } else if (line.starts_with("a ")) {
+      const auto numbers = numbers_in(line);
+      kinds_.push_back({numbers.at(0), numbers.at(1)});
+    }
+  }
+
+  std::vector<Stack> stacks() const {
+    std::map<std::uint64_t, Stack> by_trace;
+    for (const Kind& kind : kinds_) {
+      by_trace[kind.trace].allocations += kind.count;
+      by_trace[kind.trace].bytes += kind.count * kind.size;
+    }
+    std::map<std::vector<Frame>, Stack> by_frames;
+    for (const auto& [trace, sum] : by_trace) {
+      Stack& stack = by_frames[frames_of(trace)];
+      stack.allocations += sum.allocations;
+      stack.bytes += sum.bytes;
+    }
+    std::vector<Stack> all;
+    all.reserve(by_frames.size());
+    for (const auto& [frames, sum] : by_frames) all.push_back({frames, sum.allocations, sum.bytes});
+    std::ranges::stable_sort(all, std::greater(), &Stack::bytes);
+    return all;
+  }
+
+ private:
+  struct Address {
+    std::string module;  // its file name
+    std::vector<Frame> frames;
+  };
+  struct Trace {
+    std::uint64_t address = 0;
+    std::uint64_t parent = 0;
+  };
+  struct Kind {
+    std::uint64_t size;
+    std::uint64_t trace;
+    std::uint64_t count = 0;
+  };
+
+  static std::vector<std::uint64_t> numbers_in(const std::string& line) {
+    std::vector<std::uint64_t> numbers;
+    std::istringstream stream(line.substr(2));
+    for (std::uint64_t number = 0; stream >> std::hex >> number;) numbers.push_back(number);
+    return numbers;
+  }
+
+  Address address_from(std::vector<std::uint64_t> numbers) const {
+    numbers.resize(std::max<std::size_t>(numbers.size(), 5));
+    const fs::path module = strings_.at(numbers[1]);
+    Address address{module.filename(), {}};
+    const bool system_module =
+        address.module != binary_.filename() && (starts_with_any(module, {"/lib", "/usr/lib"}) ||
+                                                 starts_with_any(address.module, {"libstdc++", "libgcc"}));
+    for (std::size_t i = 2; i + 2 < numbers.size(); i += 3) {
+      const std::string& function = strings_.at(numbers[i]);
+      std::string file = fs::path(strings_.at(numbers[i + 1])).lexically_normal();
+      const bool system_code = file.starts_with("/usr/") && file.find("/include/") != std::string::npos;
+      const bool users =
+          !system_module && !system_code && !starts_with_any(function, {"std::", "__gnu_cxx::"});
+      if (users && file.starts_with(here_)) file.erase(0, here_.size());
+      address.frames.push_back({function.empty() ? "(no symbol)" : function,
+                                file.empty() ? address.module : file, numbers[i + 2], users});
+    }
+    return address;
+  }
+
+  // From the allocation up to the benchmark function: what calls that is the same for all.
+  std::vector<Frame> frames_of(std::uint64_t trace) const {
+    std::vector<Frame> frames;
+    for (; trace != 0; trace = traces_.at(trace).parent) {
+      const Address& address = addresses_.at(traces_.at(trace).address);
+      if (address.module.starts_with("libpercycle_")) continue;
+      for (const Frame& frame : address.frames) {
+        const bool is_runner =
+            address.module.starts_with("libbenchmark") || frame.function.starts_with("benchmark::internal::");
+        if (is_runner && !frames.empty()) return frames;
+        frames.push_back(frame);
+      }
+    }
+    return frames;
+  }
+
+  fs::path binary_;
+  std::string here_ = fs::current_path().string() + '/';
+  std::vector<std::string> strings_{1};
+  std::vector<Address> addresses_{1};
+  std::vector<Trace> traces_{1};
+  std::vector<Kind> kinds_;
+};
+
+}  // namespace
+
+std::vector<Stack> stacks_in(const std::string& records, const fs::path& binary) {
+  Records parsed(binary);
+  std::istringstream lines(records);
+  for (std::string line; std::getline(lines, line);) parsed.read(line);
+  return parsed.stacks();
+}
+
+}  // namespace percycle::harness

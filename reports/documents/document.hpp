@@ -1,0 +1,67 @@
+// The one model that every renderer serialises. All strings are plain text.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/results.hpp"
+#include "model/verdict.hpp"
+
+namespace percycle::reports {
+
+enum class Tone : std::uint8_t { plain, faint, good, warning, bad };
+
+/// Positions are fractions of the cell's width.
+struct Plot {
+  std::optional<Estimate> bar = {};
+  std::vector<double> ticks = {};
+};
+
+struct Cell {
+  std::string text = {};
+  Tone tone = Tone::plain;
+  std::optional<double> heat = {};  // 0 for a row's best, 1 for far worse
+  Plot plot = {};
+};
+
+struct Column {
+  enum class Kind : std::uint8_t { text, number, plot };
+  std::string title;
+  Kind kind = Kind::text;
+};
+
+struct Table {
+  using Line = std::vector<Cell>;
+  std::vector<Column> columns = {};
+  std::vector<std::vector<Line>> groups = {};
+
+  /// Removes the columns that have nothing in them.
+  void drop_empty_columns();
+};
+
+struct Section {
+  std::string heading = {};
+  Table table = {};
+  std::vector<Cell> notes = {};
+  std::string listing = {};  // preformatted
+  std::optional<Profile> flame_graph = {};
+  bool detail = false;  // left out on a terminal, folded in Markdown
+};
+
+struct Document {
+  std::string title;
+  Cell summary = {};
+  std::vector<Section> sections = {};
+};
+
+Document describe(const Results& results);
+Document describe(const Verdict& verdict);
+/// Only the call sites of profiled rows.
+Document describe_profiles(const Results& results);
+
+/// Every figure of every row at full precision, for CSV.
+Table flat_table(const Results& results);
+Table flat_table(const Verdict& verdict);
+
+}  // namespace percycle::reports

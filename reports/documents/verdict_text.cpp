@@ -1,0 +1,126 @@
+#include "documents/verdict_text.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+
+#include "documents/text.hpp"
+
+namespace percycle::reports {
+namespace {
+
+std::string figure_of(const Total& total, const MetricInfo& metric) {
+  const auto one = [&](std::uint64_t value) {
+    const double figure = per_cycle(value, metric.per_cycle ? total.cycles : 1);
+    return metric.instrument == Instrument::instructions ? significant(figure) : amount(figure);
+  };
+  const auto [low, high] = total.range;
+  return low == high ? one(low) : fmt::format("{} – {}", one(low), one(high));
+}
+
+std::string size_of(const TimeChange& time) {
+  const Estimate& ratio = time.ratio;
+  if (!ratio.low) return percent_change(ratio.value);
+  return fmt::format("{} ({} to {}, {})", percent_change(ratio.value), percent_change(*ratio.low),
+                     percent_change(*ratio.high), counted(ratio.launches, "launch"));
+}
+
+std::string figures_of(const Comparison& comparison) {
+  if (comparison.time) {
+    const std::string size = size_of(*comparison.time);
+    if (comparison.outcome != Outcome::failed) return size;
+    return fmt::format("{}; the threshold is {:g}%", size, comparison.time->threshold * 100);
+  }
+  const Total& before = *comparison.before;
+  const Total& after = *comparison.after;
+  if (info(comparison.metric).instrument == Instrument::instructions) {
+    if (before.range.low == 0) return "";
+    return percent_change(per_cycle(after.range.low, after.cycles) /
+                          per_cycle(before.range.low, before.cycles));
+  }
+  if (comparison.outcome == Outcome::unchanged) return "over " + counted(after.cycles, "cycle");
+  return fmt::format("{} to {} in {}", grouped(before.range.low), grouped(after.range.low),
+                     counted(after.cycles, "cycle"));
+}
+
+std::string news_of(const Row& row) {
+  if (!row.counts) return "not in the baseline";
+  const Counts& counts = *row.counts;
+  return fmt::format("{} B in {} allocations per cycle, over {}",
+                     amount(per_cycle(counts.bytes, counts.cycles)),
+                     amount(per_cycle(counts.allocations, counts.cycles)), counted(counts.cycles, "cycle"));
+}
+
+std::string remark_of(const Comparison& comparison, const Finding& finding) {
+  switch (comparison.reason) {
+    case Reason::figures:
+      return figures_of(comparison);
+    case Reason::scenario_failed:
+      return "failed: " + finding.row->message;
+    case Reason::vanished:
+      return "vanished: removed or renamed since the baseline";
+    case Reason::not_in_baseline:
+      return news_of(*finding.row);
+    case Reason::newly_skipped:
+      return "newly skipped: " + finding.row->message;
+    case Reason::skipped_on_both_sides:
+      return "skipped on both sides";
+    case Reason::runs_now:
+      return "runs now; in the baseline it failed or was skipped";
+    case Reason::nothing_compared:
+      return "nothing was compared";
+    case Reason::baseline_has_none:
+      return "the baseline has none";
+    case Reason::candidate_has_none:
+      return "the baseline has them, and the candidate none";
+    case Reason::only_recorded:
+      return "they are only recorded";
+    case Reason::varies:
+      return "varies between runs";
+    case Reason::other_length:
+      return fmt::format("over {}, not the baseline's --cycles={}",
+                         counted(comparison.after->cycles, "cycle"), comparison.before->cycles);
+    case Reason::other_call:
+      return "one side counted the first call of this Iterations(n) function, and the other the second; "
+             "store the baseline again";
+    case Reason::other_toolchain:
+      return "the toolchain differs";
+    case Reason::depends_on_schedule:
+      return "with threads or races they depend on the schedule";
+    case Reason::no_old_build:
+      return "to gate time, give the old build as --baseline";
+    case Reason::not_timed:
+      return "the candidate was not timed";
+    case Reason::other_run:
+      return size_of(*comparison.time);
+    case Reason::loop_removed:
+      return "the optimiser removed the loop";
+    case Reason::too_noisy:
+      return size_of(*comparison.time) + "; too noisy to decide in the time allowed (see --max-time)";
+    case Reason::interrupted:
+      return "the run was interrupted before its time was decided";
+  }
+  return {};
+}
+
+}  // namespace
+
+std::string_view name_of(Outcome outcome) {
+  return std::array{"not compared", "shown only", "unchanged", "new", "improved", "undecided", "FAILED"}.at(
+      static_cast<std::size_t>(outcome));
+}
+
+ComparisonText text_of(const Comparison& comparison, const Finding& finding) {
+  const MetricInfo& metric = info(comparison.metric);
+  ComparisonText text{.measure = std::string(metric.title), .remark = remark_of(comparison, finding)};
+  if (comparison.time) {
+    text.before = nanoseconds(comparison.time->before_ns);
+    text.after = nanoseconds(comparison.time->after_ns);
+  } else if (comparison.before && comparison.after) {
+    text.before = figure_of(*comparison.before, metric);
+    text.after = figure_of(*comparison.after, metric);
+  }
+  return text;
+}
+
+}  // namespace percycle::reports

@@ -1,0 +1,139 @@
+#include "documents/wording.hpp"
+
+#include <fmt/core.h>
+
+#include <cstring>
+
+#include "documents/text.hpp"
+#include "model/storage.hpp"
+
+namespace percycle::reports {
+namespace {
+
+std::string over_budget(double spent, const char* unit, double budget) {
+  return fmt::format("over budget: {} {} per cycle, where {} is allowed ('harness profile' shows where)",
+                     amount(spent), unit, amount(budget));
+}
+
+std::string message_of(const Row& row) {
+  if (row.ending->cause == Cause::over_byte_budget)
+    return over_budget(per_cycle(row.counts->bytes, row.counts->cycles), "B", *row.budget_bytes);
+  if (row.ending->cause == Cause::over_allocation_budget) {
+    return over_budget(per_cycle(row.counts->allocations, row.counts->cycles), "allocations",
+                       *row.budget_allocations);
+  }
+  return in_words(*row.ending);
+}
+
+std::string in_words(const Warning& warning) {
+  const double number = warning.number;
+  switch (warning.concern) {
+    case Concern::empty_loop:
+      return "no slower than an empty loop: the optimiser has probably removed the work (see "
+             "benchmark::DoNotOptimize)";
+    case Concern::too_few_iterations:
+      return fmt::format("its Iterations() take only {} µs, so much of this time is the clock's own",
+                         significant(number * 1e6));
+    case Concern::pause_overhead:
+      return fmt::format(
+          "{} the cost of pausing: PauseTiming and ResumeTiming themselves take about {:.0f}% of this time; "
+          "pause less often, with more work in between",
+          number >= 0.5 ? "mostly" : "partly", number * 100);
+    case Concern::slow_first_cycle:
+      return fmt::format("the first cycle of each call takes {} ns, which is {:.0f}% of this time",
+                         nanoseconds(number), warning.other * 100);
+    case Concern::short_window:
+      return fmt::format(
+          "timed for only {} s, because the work before or after its loop grows with the loop's length",
+          significant(number));
+    case Concern::waited_for_cpu:
+      return fmt::format("the machine was busy: {:.0f}% of this time was spent waiting for a CPU",
+                         number * 100);
+    case Concern::shared_process:
+      return "ran after other scenarios in one process, as under Google Benchmark alone: its program starts "
+             "slowly and holds threads or files, which a fork would lose; select it alone to isolate it";
+    case Concern::not_steady:
+      return fmt::format(
+          "not steady: the shorter warm-up took {} B per cycle and each further cycle added {}, so its "
+          "figures depend on a run's length or on what earlier runs left behind",
+          significant(number), significant(warning.other));
+    case Concern::late_bytes:
+      return fmt::format(
+          "bytes escaped the count: other threads allocated {} B per cycle after the loop had ended; wait "
+          "for "
+          "the backlog inside the loop",
+          significant(number));
+    case Concern::bypassed_counter:
+      return "bytes may have escaped the count: a library that was loaded with RTLD_DEEPBIND or dlmopen "
+             "allocates unseen; load it without that";
+    case Concern::child_processes:
+      return "a child process works during the loop, and its bytes are not counted";
+    case Concern::no_instructions:
+      return "instructions were not counted: under valgrind it " + in_words(warning.ending);
+    case Concern::no_stacks:
+      return "no call stack is shown: it " + in_words(warning.ending);
+  }
+  return {};
+}
+
+}  // namespace
+
+std::string in_words(const Ending& ending) {
+  const std::string text = valid_utf8(ending.text);
+  const std::string last_words = text.empty() ? "" : ": " + text;
+  const auto number = static_cast<int>(ending.number);
+  switch (ending.cause) {
+    case Cause::skipped:
+    case Cause::error:
+      return text;
+    case Cause::crashed: {
+      const char* name = sigabbrev_np(number);
+      return fmt::format("crashed with SIG{} ({}){}", name != nullptr ? name : "RT", strsignal(number),
+                         last_words);
+    }
+    case Cause::exited:
+      return fmt::format("exited with status {}{}{}", number, number == 0 ? " before it was done" : "",
+                         last_words);
+    case Cause::timeout:
+      return fmt::format("timed out: no answer within {:g} s (see --timeout)", ending.number);
+    case Cause::not_started:
+      return "could not be started: " + text;
+    case Cause::not_registered:
+      return "was not registered this time; the program must register the same scenarios in every run";
+    case Cause::no_loop:
+      return "no benchmark loop was seen";
+    case Cause::broken_loop:
+      return "the benchmark loop did not run exactly once, to its end, on each thread";
+    case Cause::misplaced_pause:
+      return "has a misplaced pause, which falsifies its time: each PauseTiming must be inside the loop, and "
+             "be followed there by one ResumeTiming";
+    case Cause::no_time:
+      return "reported no time; with UseManualTime, call SetIterationTime in the loop";
+    case Cause::impossible_declaration:
+      return "declares an impossible " + text;
+    case Cause::wrong_malloc:
+      return "cannot run on this allocator: its malloc comes from " + text;
+    case Cause::uncountable:
+      return fmt::format(
+          "cannot be counted: the program's {} does not take each block from the heap; build it without that "
+          "replacement",
+          text);
+    case Cause::tool_failed:
+      return "could not be recorded: " + text;
+    case Cause::crowded:
+      return "could not run: a process that an earlier scenario left behind still holds a file or a port";
+    case Cause::over_byte_budget:
+    case Cause::over_allocation_budget:
+      return "is over its budget";
+  }
+  return {};
+}
+
+void put_into_words(Results& results) {
+  for (Row& row : results.rows) {
+    if (row.ending) row.message = message_of(row);
+    for (const Warning& warning : row.concerns) row.warnings.push_back(in_words(warning));
+  }
+}
+
+}  // namespace percycle::reports

@@ -1,0 +1,206 @@
+// The results of a run. Whatever was not measured is an empty optional, never 0.
+#pragma once
+
+#include <algorithm>
+#include <compare>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/causes.hpp"
+
+namespace percycle::reports {
+
+/// Bad usage or input. Its text names the cause.
+struct InputError : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+using Facts = std::map<std::string, std::string>;
+
+/// Nanoseconds per cycle, or a ratio of them.
+struct Estimate {
+  double value = 0;
+  std::optional<double> low = {};
+  std::optional<double> high = {};
+  std::optional<double> confidence = {};  // of the interval, as a fraction
+  std::uint64_t launches = 0;             // independent processes behind it
+};
+
+/// Which calls a row's time comes from.
+enum class Method : std::uint8_t { slices, long_runs, fixed_iterations, quick };
+std::string_view name_of(Method method);
+
+/// How a row was timed beside its counterpart in another build. Both sides have the same `run`.
+struct Pairing {
+  std::string run;
+  std::vector<double> ratios = {};  // new over old, one for each launch; only the new side has them
+  std::uint64_t comparisons = 1;    // in the whole suite
+};
+
+struct Range {
+  std::uint64_t low = 0;
+  std::uint64_t high = 0;
+
+  std::uint64_t width() const { return high - low; }
+};
+
+/// The extremes of totals that differed between identical runs.
+struct Variation {
+  Range allocations;
+  Range bytes;
+  std::optional<Range> kept_bytes = {};
+  std::optional<Range> peak_bytes = {};
+  std::optional<Range> cold_bytes = {};
+};
+
+struct ColdCycle {
+  std::uint64_t allocations = 0;
+  std::uint64_t bytes = 0;
+};
+
+/// Totals over `cycles`.
+struct Counts {
+  std::uint64_t cycles = 0;
+  std::uint64_t allocations = 0;
+  std::uint64_t bytes = 0;
+  std::int64_t net_live_bytes = 0;
+  std::int64_t peak_live_bytes = 0;
+  std::optional<ColdCycle> cold = {};
+  std::optional<Variation> variation = {};
+  bool first_call = false;  // of an Iterations(n) function; where a stored row lacks this, it is the second
+
+  Range allocation_range() const {
+    return variation ? variation->allocations : Range{allocations, allocations};
+  }
+  Range byte_range() const { return variation ? variation->bytes : Range{bytes, bytes}; }
+  bool totals_vary() const { return byte_range().width() > 0 || allocation_range().width() > 0; }
+  Range kept_range() const { return range_of(&Variation::kept_bytes, net_live_bytes); }
+  Range peak_range() const { return range_of(&Variation::peak_bytes, peak_live_bytes); }
+  std::optional<Range> cold_range() const {
+    if (!cold) return std::nullopt;
+    return range_of(&Variation::cold_bytes, static_cast<std::int64_t>(cold->bytes));
+  }
+
+ private:
+  Range range_of(std::optional<Range> Variation::* range, std::int64_t typical) const {
+    const auto held = static_cast<std::uint64_t>(std::max<std::int64_t>(typical, 0));
+    return variation && (*variation).*range ? *((*variation).*range) : Range{held, held};
+  }
+};
+
+/// Totals over `cycles`.
+struct Instructions {
+  std::uint64_t cycles = 0;
+  std::uint64_t executed = 0;
+  std::uint64_t locked = 0;
+  std::uint64_t syscalls = 0;
+};
+
+struct Frame {
+  std::string function;
+  std::string file = {};
+  std::uint64_t line = 0;
+  bool users = false;  // the scenario's own code, not a system library or header
+
+  auto operator<=>(const Frame&) const = default;
+};
+
+struct Stack {
+  std::vector<Frame> frames;  // the allocating one first
+  std::uint64_t allocations = 0;
+  std::uint64_t bytes = 0;
+};
+
+struct Profile {
+  std::uint64_t cycles = 0;
+  std::vector<Stack> stacks = {};  // most bytes first
+};
+
+enum class Status : std::uint8_t { ok, skipped, failed };
+std::string_view name_of(Status status);
+
+/// The configuration of rows that were read from Google Benchmark's own files.
+inline constexpr std::string_view imported_config = "imported";
+
+struct RowKey {
+  std::string scenario;
+  std::string config;
+  std::string allocator;
+
+  auto operator<=>(const RowKey&) const = default;
+  std::string text() const;
+};
+
+struct Row {
+  RowKey key;
+  Status status = Status::ok;
+  std::optional<Ending> ending = {};  // why it is not ok
+  std::vector<Warning> concerns = {};
+  // The same two in English, as files store them. See put_into_words.
+  std::string message = {};
+  std::vector<std::string> warnings = {};
+  Facts toolchain = {};  // compiler, flags and libraries
+
+  std::string label = {};
+  std::map<std::string, double> counters = {};
+  bool baseline = false;
+  bool threaded = false;
+  std::optional<double> budget_bytes = {};
+  std::optional<double> budget_allocations = {};
+  std::optional<double> threshold_percent = {};
+
+  std::optional<Estimate> time = {};  // real, or manual if the author says so
+  std::optional<double> cpu_ns = {};
+  std::optional<Method> method = {};
+  std::optional<double> long_run_ns = {};  // what the slices were checked against
+  std::optional<Pairing> pairing = {};
+  std::vector<std::vector<double>> samples = {};  // ns per cycle: a list of calls for each launch
+  std::optional<Counts> counts = {};
+  std::optional<Instructions> instructions = {};
+  std::optional<Profile> profile = {};
+};
+
+/// time = coefficient * form(N), over a family of scenarios.
+struct ComplexityFit {
+  RowKey key;
+  std::string form;
+  double coefficient_ns = 0;
+  std::optional<double> relative_rms = {};
+};
+
+struct Shard {
+  std::uint64_t index = 1;  // from 1
+  std::uint64_t count = 1;
+  std::string suite = {};  // the same in all parts of one run
+};
+
+struct Results {
+  std::vector<Facts> machines = {};
+  std::vector<Row> rows = {};
+  std::vector<ComplexityFit> fits = {};
+  std::optional<Shard> shard = {};
+  bool interrupted = false;
+};
+
+/// A scenario's name up to its first '/'.
+std::string_view group_of(std::string_view scenario);
+
+inline double per_cycle(std::uint64_t total, std::uint64_t cycles) {
+  return static_cast<double>(total) / static_cast<double>(cycles);
+}
+
+/// Google Benchmark allows one name twice. Repeats get " #2", " #3" and so on.
+class UniqueNames {
+ public:
+  std::string operator()(const std::string& name);
+
+ private:
+  std::map<std::string, int> seen_;
+};
+
+}  // namespace percycle::reports

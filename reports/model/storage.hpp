@@ -1,0 +1,34 @@
+// Results on disk. docs/formats.md describes the files.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/results.hpp"
+
+namespace percycle::reports {
+
+/// Strict JSON, one row a line.
+std::string to_json(const Results& results);
+
+/// Reads our format or Google Benchmark's. `name` is for error messages.
+Results parse_results(std::string text, const std::string& name);
+Results read_results(const std::filesystem::path& file);
+
+/// Joins files into one run. Refuses missing or repeated shards, and rows that stand twice.
+Results read_and_merge(const std::vector<std::string>& files);
+
+/// Replaces bytes that are not UTF-8.
+std::string valid_utf8(const std::string& text);
+
+std::string read_file(const std::filesystem::path& file);
+
+/// Readers see the old content or the new, never a part.
+void replace_file(const std::filesystem::path& file, std::string_view content);
+
+/// Throws now if `replace_file` could not write there. Creates the folder.
+void require_writable(const std::filesystem::path& file);
+
+}  // namespace percycle::reports
