@@ -1,6 +1,7 @@
 #include "analysis/compare.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 
 #include "analysis/sequential_test.hpp"
@@ -33,11 +34,21 @@ bool could_be_unchanged(const Total& before, const Total& after) {
   return after.range.low == before.range.high || (least <= found && found <= most);
 }
 
-Comparison compare_total(const MetricInfo& metric, const Total& before, const Total& after,
-                         const Policy& policy) {
-  // A few runs understate how far a race can swing.
+Allowance allowance_for(const MetricInfo& metric, const Row& before, const Row& after, const Policy& policy) {
   Allowance allowance = policy.allowance(metric.metric);
-  allowance.slack += (before.range.width() + 1) / 2;
+  const Total total = *metric.total_of(before);
+  // A few runs understate how far a race can swing.
+  allowance.slack += (total.range.width() + 1) / 2;
+  if (metric.instrument == Instrument::instructions && before.counts &&
+      before.instructions->level_heap != after.instructions->level_heap) {
+    allowance.slack += std::llround(allowance.per_allocation * static_cast<double>(total.cycles) *
+                                    per_cycle(before.counts->allocations, before.counts->cycles));
+  }
+  return allowance;
+}
+
+Comparison compare_total(const MetricInfo& metric, const Total& before, const Total& after,
+                         Allowance allowance) {
   Comparison comparison{metric.metric, Outcome::unchanged, Reason::figures, before, after};
   if (is_above(after, before, metric, allowance)) comparison.outcome = Outcome::failed;
   if (is_above(before, after, metric, allowance)) comparison.outcome = Outcome::improved;
@@ -82,7 +93,8 @@ Comparison compare_metric(const MetricInfo& metric, const Row& before, const Row
   if (!now)
     return {metric.metric, counted ? Outcome::failed : Outcome::undecided, Reason::candidate_has_none};
 
-  Comparison comparison = compare_total(metric, *metric.total_of(before), *now, policy);
+  Comparison comparison =
+      compare_total(metric, *metric.total_of(before), *now, allowance_for(metric, before, after, policy));
   if (counted && before.counts->first_call != after.counts->first_call &&
       comparison.outcome == Outcome::failed && before.counts->cycles == after.counts->cycles) {
     comparison.outcome = Outcome::undecided;

@@ -11,7 +11,8 @@ namespace percycle::harness {
 /// How far a total may rise before the gate fails it.
 struct Allowance {
   double share = 0;
-  std::uint64_t slack = 0;  // for a whole run
+  std::uint64_t slack = 0;    // for a whole run
+  double per_allocation = 0;  // where the two sides began with different heaps
 };
 
 struct Policy {
@@ -123,9 +124,10 @@ struct Policy {
 
   Allowance allowance(reports::Metric metric) const {
     using enum reports::Metric;
-    // Alignment makes the C library take slightly different paths.
-    if (metric == instructions) return {0.005, 200};
-    if (metric == locked || metric == syscalls) return {0, 2};
+    // Alignment makes the C library take slightly different paths, and free blocks make malloc take others.
+    if (metric == instructions) return {0.005, 200, 100};
+    if (metric == locked) return {0, 2, 1};
+    if (metric == syscalls) return {0, 2};
     return {};
   }
 };

@@ -7,7 +7,8 @@ target_link_libraries(percycle_wire PUBLIC percycle_allocators PRIVATE nlohmann_
 target_include_directories(percycle_wire PUBLIC $<TARGET_PROPERTY:percycle_model,INTERFACE_INCLUDE_DIRECTORIES>)
 percycle_expose(percycle_wire ${CMAKE_CURRENT_SOURCE_DIR})
 
-add_library(percycle_agent MODULE activity.cpp agent.cpp claims.cpp forking.cpp session.cpp threads.cpp window.cpp)
+add_library(percycle_agent MODULE activity.cpp agent.cpp claims.cpp forking.cpp heap.cpp session.cpp threads.cpp
+  window.cpp)
 target_include_directories(percycle_agent PRIVATE ../include)
 target_link_libraries(percycle_agent PRIVATE percycle_wire Threads::Threads ${CMAKE_DL_LIBS})
 target_link_options(percycle_agent PRIVATE LINKER:--exclude-libs,ALL)

@@ -10,6 +10,7 @@
 
 #include "claims.hpp"
 #include "forking.hpp"
+#include "heap.hpp"
 #include "percycle/declarations.hpp"
 #include "seam.hpp"
 #include "session.hpp"
@@ -123,6 +124,7 @@ class WorkerAgent final : public Agent {
   }
 
   void select(const reports::Scenario& scenario, Suite& suite) {
+    if (counter_ == nullptr && scenario_.name.empty()) level_heap();
     scenario_ = scenario;
     if (!suite.select({scenario.family.c_str(), scenario.occurrence, scenario.index}))
       return end(Cause::not_registered);

@@ -2,16 +2,30 @@
 #include <benchmark/benchmark.h>
 #include <dlfcn.h>
 
+#include <algorithm>
+#include <array>
+#include <climits>
 #include <cstdio>
+#include <cstring>
+#include <string_view>
+
+constexpr std::size_t path_length = 512;
 
 int main(int argc, char** argv) {
   if (argc < 2) {
     std::fputs("This program is started by the harness.\n", stderr);
     return 2;
   }
-  void* plugin = dlopen(argv[1], RTLD_NOW | RTLD_LOCAL);
+  // The loader copies the path to the heap. Leading slashes give every path one length, so that the plugin's
+  // own blocks lie alike wherever it is.
+  std::array<char, PATH_MAX> path{};
+  const std::string_view given = argv[1];
+  const std::size_t padding = (path_length - given.size() % path_length) % path_length;
+  given.copy(std::fill_n(path.data(), padding, '/'), path.size() - 1 - padding);
+  void* plugin = dlopen(path.data(), RTLD_NOW | RTLD_LOCAL);
   if (plugin == nullptr) {
-    std::fprintf(stderr, "%s\n", dlerror());
+    const char* error = dlerror();
+    std::fprintf(stderr, "%s\n", error + (std::strspn(error, "/") > padding ? padding : 0));
     return 2;
   }
   --argc;

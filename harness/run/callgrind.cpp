@@ -65,7 +65,7 @@ reports::Recording record_instructions(Worker& worker, const probe::Request& run
   std::map<std::string, std::uint64_t> totals = totals_in(dumps.seekg(static_cast<std::streamoff>(earlier)));
   if (!totals.contains("Ir"))
     throw reports::ScenarioEnded({reports::Cause::tool_failed, "callgrind wrote no counts"});
-  recording.instructions = {0, totals["Ir"], totals["Ge"], totals["sysCount"]};
+  recording.instructions = {0, totals["Ir"], totals["Ge"], totals["sysCount"], true};
   return recording;
 }
 

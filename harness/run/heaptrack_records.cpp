@@ -88,7 +88,7 @@ class Records {
 
   Address address_from(std::vector<std::uint64_t> numbers) const {
     numbers.resize(std::max<std::size_t>(numbers.size(), 5));
-    const fs::path module = strings_.at(numbers[1]);
+    const fs::path module = fs::path(strings_.at(numbers[1])).lexically_normal();
     Address address{module.filename(), {}};
     const bool system_module =
         address.module != binary_.filename() && (starts_with_any(module, {"/lib", "/usr/lib"}) ||

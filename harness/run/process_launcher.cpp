@@ -154,12 +154,12 @@ class ProcessLauncher::Lease final : public Runner {
   }
 
   void select() {
+    if (is_fork_ && order_.unshared) worker_->ask_patiently(Kind::unshare_memory);
     const fs::path library =
         worker_->ask({.kind = Kind::select, .scenario = target_.scenario, .cpu = order_.cpu}).malloc_library;
     if (!library.filename().string().starts_with(target_.allocator.backend->file_prefix))
       throw ScenarioEnded({Cause::wrong_malloc, library});
     if (order_.instrument == Instrument::stacks) prepare_stacks(*worker_, launcher_.workplace_);
-    if (is_fork_ && order_.unshared) worker_->ask_patiently(Kind::unshare_memory);
   }
 
   void look_for_load(const Call& call) {

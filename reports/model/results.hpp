@@ -99,6 +99,7 @@ struct Instructions {
   std::uint64_t executed = 0;
   std::uint64_t locked = 0;
   std::uint64_t syscalls = 0;
+  bool level_heap = false;  // where a stored row lacks this, malloc took whichever paths the heap led it to
 };
 
 struct Frame {

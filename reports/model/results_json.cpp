@@ -34,7 +34,7 @@ void fields(Counts& c, auto& f) {
 }
 void fields(Instructions& i, auto& f) {
   f("cycles", i.cycles, required); f("executed", i.executed, required);
-  f("locked", i.locked, required); f("syscalls", i.syscalls, required);
+  f("locked", i.locked, required); f("syscalls", i.syscalls, required); f("level_heap", i.level_heap);
 }
 void fields(Frame& r, auto& f) {
   f("function", r.function, required); f("file", r.file); f("line", r.line); f("users", r.users);

@@ -43,6 +43,15 @@ TEST(CountRules, OverAnotherLengthWhatComesOnceOrNowAndThenIsNoChange) {
 
 TEST(CountRules, LosingTheCountsIsNoPass) { EXPECT_EQ(outcome(with_bytes({0, 0}), Row{}), Outcome::failed); }
 
+TEST(InstructionRules, MallocMayTakeOtherPathsOnlyOnAnotherHeap) {
+  Row before{.key = {}, .counts = Counts{100, 300, 1}, .instructions = Instructions{1000, 2'287'000, 0, 0}};
+  Row after = before;
+  after.instructions = {1000, 2'305'000, 0, 0, true};
+  EXPECT_EQ(compare_totals(Instrument::instructions, before, after, {})[0].outcome, Outcome::unchanged);
+  before.instructions->level_heap = true;
+  EXPECT_EQ(compare_totals(Instrument::instructions, before, after, {})[0].outcome, Outcome::failed);
+}
+
 TEST(InstructionRules, OneMoreLockedInstructionInAThousandCyclesFails) {
   const Row before{.key = {}, .instructions = Instructions{10'000, 500'000, 10'000, 0}};
   Row after = before;

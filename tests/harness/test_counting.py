@@ -18,7 +18,8 @@ NO_BLOCK_OF_ITS_OWN = re.compile("|".join([
     r"^mi_(heap|subproc)_(new|delete)",
     # The C library's others, which have nothing to do with the heap or call malloc in turn.
     r"^_IO_|^_?_?dup[23]?$|locale|alloc_buffer|alloca_|allocate|freeres|dupfree|cpu(alloc|free)|obstack|pkey_|xdr_|inet6_",
-    r"^free(addrinfo|ifaddrs)|^(glob|reg|word)free|freenameindex|realpath_chk|^realpath|^wcsdup|^__strn?dup|^posix_spawn|__libc_reallocarray|__nss|__resolv|__netlink",
+    r"^free(addrinfo|ifaddrs)|^(glob|reg|word)free|freenameindex|realpath_chk|^realpath|^wcsdup|^__strn?dup|^posix_spawn|__libc_reallocarray|__nss|__resolv",
+    r"^(argz|tss|pthread_key|timer)_delete|^_*tdelete|^delete_module",
 ]))
 
 
