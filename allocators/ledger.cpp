@@ -75,6 +75,8 @@ alignas(64) constinit struct {
   std::atomic<std::uint64_t> bytes = 0;
   std::atomic<std::int64_t> net_live = 0;
   std::atomic<std::int64_t> peak_live = 0;
+  std::atomic<std::uint64_t> others_allocations = 0;
+  std::atomic<std::uint64_t> others_bytes = 0;
   std::atomic<std::uint64_t> late_bytes = 0;
 } totals;
 
@@ -112,8 +114,10 @@ void set_role(Role next) {
 Totals take_totals() {
   ++state.period;
   state.a_loop_has_ended = false;
-  return {totals.allocations.exchange(0), totals.bytes.exchange(0),      totals.net_live.exchange(0),
-          totals.peak_live.exchange(0),   totals.late_bytes.exchange(0), state.bypassed};
+  return {totals.allocations.exchange(0),        totals.bytes.exchange(0),
+          totals.net_live.exchange(0),           totals.peak_live.exchange(0),
+          totals.others_allocations.exchange(0), totals.others_bytes.exchange(0),
+          totals.late_bytes.exchange(0),         state.bypassed};
 }
 
 std::uint64_t late_bytes() { return totals.late_bytes; }
@@ -129,6 +133,10 @@ bool add(const void* address, std::size_t size) {
   shadow.slot_of(address) = born(size, Birth::counted);
   increase(totals.allocations, 1);
   increase(totals.bytes, size);
+  if (role == Role::other) {
+    increase(totals.others_allocations, 1);
+    increase(totals.others_bytes, size);
+  }
   const std::int64_t live = increase(totals.net_live, static_cast<std::int64_t>(size));
   for (std::int64_t peak = totals.peak_live.load(relaxed);
        peak < live && !totals.peak_live.compare_exchange_weak(peak, live, relaxed);) {

@@ -1,20 +1,26 @@
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
+find_library(PERCYCLE_LIBDW dw)
+if(NOT PERCYCLE_LIBDW)
+  message(FATAL_ERROR "Percycle needs libdw to name the functions of a time profile (Debian and Ubuntu: libdw-dev)")
+endif()
 
 add_subdirectory(probe)
 
 # Each layer may use only those that it names.
 percycle_add_layer(analysis USES model
-  SOURCES calls.cpp compare.cpp complexity.cpp conclusions.cpp counts.cpp sequential_test.cpp statistics.cpp
-          suspects.cpp thresholds.cpp timing.cpp)
-percycle_add_layer(plan USES analysis SOURCES counting.cpp plan.cpp procedures.cpp timing.cpp)
+  SOURCES calls.cpp compare.cpp compare_times.cpp compare_totals.cpp complexity.cpp conclusions.cpp counts.cpp
+          explanations.cpp pairing.cpp sequential_test.cpp statistics.cpp thresholds.cpp timing.cpp)
+percycle_add_layer(plan USES analysis SOURCES counting.cpp plan.cpp procedures.cpp recording.cpp timing.cpp)
 percycle_add_layer(process USES model PRIVATE ${CMAKE_DL_LIBS} SOURCES child.cpp resources.cpp signals.cpp system.cpp)
-percycle_add_layer(suite USES process PRIVATE percycle_wire SOURCES allocator.cpp binary.cpp catalog.cpp elf_file.cpp)
-percycle_add_layer(run USES suite wire PRIVATE Threads::Threads
-  SOURCES callgrind.cpp heaptrack.cpp heaptrack_records.cpp hosts.cpp process_launcher.cpp scheduler.cpp worker.cpp)
+percycle_add_layer(suite USES process PRIVATE percycle_wire SOURCES allocator.cpp binary.cpp catalog.cpp counterparts.cpp
+          elf_file.cpp)
+percycle_add_layer(run USES suite wire PRIVATE Threads::Threads ${PERCYCLE_LIBDW}
+  SOURCES callgrind.cpp frames.cpp heaptrack.cpp heaptrack_records.cpp hosts.cpp lease.cpp process_launcher.cpp
+          sampling.cpp scheduler.cpp symbols.cpp worker.cpp)
 percycle_add_layer(cli USES plan run renderers PRIVATE CLI11::CLI11
-  SOURCES doctor_command.cpp driver.cpp gate.cpp gate_command.cpp measurement.cpp options.cpp output.cpp
+  SOURCES accept.cpp doctor_command.cpp driver.cpp gate.cpp gate_command.cpp measurement.cpp options.cpp output.cpp
           profile_command.cpp progress.cpp run_commands.cpp)
 
 target_include_directories(percycle_analysis PUBLIC include)

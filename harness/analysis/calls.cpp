@@ -37,6 +37,16 @@ bool is_concurrent(const Call& call, const Scenario& scenario, const Policy& pol
          others_worked(call.other_threads_seconds + call.other_processes_seconds, call, policy);
 }
 
+double unseen_share(const reports::Recording& simulated, const reports::Recording& sampled) {
+  std::uint64_t all = 0;
+  std::uint64_t unseen = 0;
+  for (const reports::Stack& stack : sampled.stacks) all += stack.samples;
+  for (const reports::Hit& hit : sampled.hits)
+    unseen += simulated.executed.contains(hit.address) ? 0 : hit.weight;
+  // One sample may have fallen just outside the loop.
+  return unseen > 1 ? reports::per_cycle(unseen, all) : 0;
+}
+
 double covered_seconds(const Call& call, const Scenario& scenario, double usual_set_up,
                        const Policy& policy) {
   // From 1.9 on, the library adds up its threads' real time.

@@ -6,7 +6,7 @@
 #include <span>
 
 #include "analysis/policy.hpp"
-#include "model/scenario.hpp"
+#include "model/observations.hpp"
 
 namespace percycle::harness {
 
@@ -23,6 +23,9 @@ double own_ns(const reports::Call& call);
 
 bool others_worked(double their_seconds, const reports::Call& call, const Policy& policy);
 bool is_concurrent(const reports::Call& call, const reports::Scenario& scenario, const Policy& policy);
+
+/// The share of a call's samples that fell on instructions which callgrind never ran.
+double unseen_share(const reports::Recording& simulated, const reports::Recording& sampled);
 
 /// How much of a window the call has used up. That is its timed seconds, unless far more of it is not timed.
 double covered_seconds(const reports::Call& call, const reports::Scenario& scenario, double usual_set_up,

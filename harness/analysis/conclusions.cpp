@@ -7,6 +7,7 @@
 #include "analysis/calls.hpp"
 #include "analysis/complexity.hpp"
 #include "analysis/counts.hpp"
+#include "analysis/statistics.hpp"
 #include "analysis/timing.hpp"
 #include "model/storage.hpp"
 #include "percycle/declarations.hpp"
@@ -26,6 +27,7 @@ void adopt_declarations(Row& row, const Call& call) {
   };
   row.budget_bytes = take(declarations::budget_bytes, 0);
   row.budget_allocations = take(declarations::budget_allocations, 0);
+  row.budget_peak_bytes = take(declarations::budget_peak_bytes, 0);
   row.threshold_percent = take(declarations::threshold, 0);
   row.baseline = take(declarations::baseline, 0).has_value();
   take(declarations::operations, 1);
@@ -53,6 +55,14 @@ void warn_of_time(Row& row, const Subject& subject, const Call& typical, const P
   warn_above_share(Concern::pause_overhead, typical.pausing_seconds);
   warn_above_share(Concern::waited_for_cpu, typical.waiting_seconds);
   warn_of_calibration(row, subject, typical, policy);
+  if (row.time->low && *row.time->high > policy.vague_interval * *row.time->low &&
+      !loop_was_removed(subject, policy)) {
+    std::vector<double> launches(row.samples.size());
+    std::ranges::transform(row.samples, launches.begin(), median);
+    const auto [least, most] = std::ranges::minmax(launches);
+    if (most > least * (1 + policy.notable_share))
+      row.concerns.push_back({Concern::launches_disagree, least, most});
+  }
   if (scenario.manual_time) return;
 
   if (row.method != Method::quick && !calibration.empty() &&
@@ -93,13 +103,30 @@ void warn_of_counts(Row& row, const CountRun& run, const Policy& policy) {
 
 // The row fails, but keeps its figures.
 void enforce_budget(Row& row) {
-  const auto check = [&](std::optional<double> budget, std::uint64_t total, Cause cause) {
-    if (!budget || per_cycle(total, row.counts->cycles) <= *budget) return;
+  const Counts& counts = *row.counts;
+  const auto check = [&](std::optional<double> budget, double spent, Cause cause) {
+    if (!budget || spent <= *budget) return;
     row.status = Status::failed;
     row.ending = {cause};
   };
-  check(row.budget_allocations, row.counts->allocations, Cause::over_allocation_budget);
-  check(row.budget_bytes, row.counts->bytes, Cause::over_byte_budget);
+  check(row.budget_peak_bytes, static_cast<double>(counts.peak_live_bytes), Cause::over_peak_budget);
+  check(row.budget_allocations, per_cycle(counts.allocations, counts.cycles), Cause::over_allocation_budget);
+  check(row.budget_bytes, per_cycle(counts.bytes, counts.cycles), Cause::over_byte_budget);
+}
+
+// valgrind hides some of the processor's features, and a program that asks for them then runs other code.
+void add_instructions(Row& row, const Observations& seen, const Policy& policy) {
+  const double unseen = seen.spot_check ? unseen_share(*seen.instructions, *seen.spot_check) : 0;
+  if (unseen > policy.unseen_share) return row.concerns.push_back({Concern::other_path, unseen});
+  row.instructions = seen.instructions->instructions;
+  row.instructions->cycles = cycles_in(seen.instructions->call);
+}
+
+// The samples slow the call, so they give only the shares of a time that was taken without them.
+Profile time_profile_of(const Recording& recording, double ns) {
+  double samples = 0;
+  for (const Stack& stack : recording.stacks) samples += static_cast<double>(stack.samples);
+  return {cycles_in(recording.call), recording.stacks, ns / std::max(samples, 1.0)};
 }
 
 Row figures_of(const Subject& subject, const Policy& policy, double empty_loop_ns) {
@@ -130,10 +157,8 @@ Row figures_of(const Subject& subject, const Policy& policy, double empty_loop_n
     warn_of_counts(row, *runs[0], policy);
     enforce_budget(row);
   }
-  if (seen.instructions) {
-    row.instructions = seen.instructions->instructions;
-    row.instructions->cycles = cycles_in(seen.instructions->call);
-  }
+  if (seen.instructions) add_instructions(row, seen, policy);
+  if (seen.samples && row.time) row.time_profile = time_profile_of(*seen.samples, row.time->value);
   if (!seen.stacks.empty()) row.profile = {cycles_in(seen.stacks.back().call), seen.stacks.back().stacks};
   return row;
 }
@@ -150,6 +175,7 @@ Row conclude(const Subject& subject, const Policy& policy, double empty_loop_ns)
   return {.key = subject.key,
           .status = ended.ending.cause == Cause::skipped ? Status::skipped : Status::failed,
           .ending = ended.ending,
+          .own_error = ended.ending.cause == Cause::error,
           .toolchain = subject.toolchain};
 }
 

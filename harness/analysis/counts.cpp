@@ -74,6 +74,11 @@ std::optional<Counts> counts_of(const Subject& subject) {
 
   Counts counts = runs[runs.size() / 2];
   counts.first_call = observed[0]->first_call;
+  for (const CountRun* run : observed) {
+    const allocators::Totals& totals = run->counted->totals;
+    if (totals.others_allocations > counts.others.value_or(Amount{}).allocations)
+      counts.others = {totals.others_allocations, totals.others_bytes};
+  }
   const std::optional<Range> allocations = range_over(runs, &Counts::allocation_range);
   const std::optional<Range> bytes = range_over(runs, &Counts::byte_range);
   const Variation variation{allocations.value_or(counts.allocation_range()),

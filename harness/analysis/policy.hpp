@@ -79,6 +79,8 @@ struct Policy {
   /// One more allocation in a thousand cycles must fail the gate, also where a cycle is slow.
   std::uint64_t gate_cycles = 1000;
   double gate_cycles_budget = 1.2;
+  /// Counts whose lengths are within this factor are as good as each other.
+  std::uint64_t same_length = 3;
   /// Runs that show the range of counts that vary, and the time for them: for a table, and for a verdict.
   std::size_t varying_runs = 9;
   double varying_budget = 0.3;
@@ -92,6 +94,13 @@ struct Policy {
   std::uint64_t most_simulated_cycles = 10'000;
   double simulation_budget = 2;
 
+  /// A few thousand samples tell a function's share to about 1%.
+  double sampled = 0.4;
+  /// A few dozen show whether callgrind ran the same code as the processor. Of the samples, it may miss this
+  /// share.
+  double spot_check = 0.01;
+  double unseen_share = 0.25;
+
   // Concurrency.
 
   /// Others did work if they ran for this share of the loop. A thread that has just been started, and is on
@@ -103,6 +112,8 @@ struct Policy {
 
   /// What takes this share of a figure, and is not the scenario's steady work, gets a note.
   double notable_share = 0.1;
+  /// An interval whose ends are this factor apart says little by itself.
+  double vague_interval = 4;
   /// A loop's own bookkeeping can take a little more than the empty one that we time.
   double empty_loop_factor = 1.4;
   /// Below this, a loop is as short as a few dozen readings of the clock.
@@ -114,6 +125,12 @@ struct Policy {
   double threshold = 0.025;
   /// The chance that any unchanged row of a suite is called slower.
   double false_alarms = 0.01;
+  /// The chance that a row exactly at its threshold passes. At twice the threshold it is far smaller.
+  double misses = 0.05;
+  /// Slices give a ratio, which needs them only to be about the same work as the long run.
+  double near_long_run = 0.15;
+  /// But a rise that only the long runs show must stay below this: half of the 10% that is always caught.
+  double unexplained = 0.05;
   /// Each side runs this often in a launch, so that both meet the same noise.
   int turns = 3;
   /// Close to the threshold no number of launches would do. After this many it is enough to be under it, and
@@ -121,6 +138,27 @@ struct Policy {
   std::size_t patient_launches = 48;
   double surely_under = 1.6;
   double max_time = 15;
+  /// Of --total-time, this much is kept for saying why rows failed.
+  double explaining_share = 0.15;
+  /// More causes than this are not read.
+  std::size_t most_profiled = 10;
+
+  // Totals that are not exact.
+
+  /// A total that varies may rise by this share at least, and by the candidate's own range up to this one.
+  double varying_share = 0.01;
+  double most_varying_share = 0.1;
+  /// With threads or random sizes, live bytes may also rise by a share of themselves, by a page, and by a
+  /// share of all that was allocated, which may be on its way between threads.
+  double live_share = 0.5;
+  std::uint64_t live_slack = 4096;
+  double in_flight_share = 0.01;
+  /// Other threads keep step with the loop if they allocate in this share of its cycles. If they do not, they
+  /// are taken to follow a timer, and may allocate as on a machine this many times slower, and this many
+  /// times more.
+  double in_step_share = 0.1;
+  std::uint64_t timer_factor = 3;
+  std::uint64_t unseen_ticks = 16;
 
   Allowance allowance(reports::Metric metric) const {
     using enum reports::Metric;
@@ -128,6 +166,8 @@ struct Policy {
     if (metric == instructions) return {0.005, 200, 100};
     if (metric == locked) return {0, 2, 1};
     if (metric == syscalls) return {0, 2};
+    // These hold one-off costs, such as a buffer that a library sizes by the machine.
+    if (metric == peak_bytes || metric == cold_bytes || metric == reported_peak) return {0.1, 4096};
     return {};
   }
 };

@@ -29,9 +29,10 @@ Answer sequential_test(const std::vector<double>& ratios, double threshold, std:
   const auto below = [&](double limit) -> std::size_t {
     return std::ranges::count_if(ratios, [&](double ratio) { return ratio <= limit; });
   };
-  const double convincing = 1 / policy.false_alarms;
+  const double convincing = 1 / policy.misses;
   const double limit = 1 + threshold;
-  if (evidence(n - below(limit), n) >= convincing * static_cast<double>(comparisons)) return Answer::slower;
+  if (evidence(n - below(limit), n) >= static_cast<double>(comparisons) / policy.false_alarms)
+    return Answer::slower;
   if (evidence(below(1 / limit), n) >= convincing) return Answer::faster;
   if (evidence(below(limit), n) >= convincing) return Answer::no_slower;
   if (n >= policy.patient_launches && median(ratios) <= limit &&

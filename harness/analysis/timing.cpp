@@ -68,14 +68,6 @@ Timing timing_from(Method method, const std::vector<Launch>& launches) {
   return {method, real, figure_of(launches, cpu_ns), {}, samples, nearest(launches, real.value)};
 }
 
-std::vector<const Launch*> paired(const std::vector<Launch>& launches) {
-  std::vector<const Launch*> found;
-  for (const Launch& launch : launches) {
-    if (launch.paired) found.push_back(&launch);
-  }
-  return found;
-}
-
 }  // namespace
 
 bool slices_stand_in(const Observations& seen, const Policy& policy) {
@@ -122,25 +114,6 @@ bool loop_was_removed(const Subject& subject, const Policy& policy) {
   const std::vector<Call>& calls = subject.seen.calibration;
   return !calls.empty() && calls.back().iterations >= policy.most_iterations &&
          calls.back().loop_seconds < policy.slice && !subject.scenario.manual_time;
-}
-
-bool compared_by_slices(const Observations& old, const Observations& now, const Policy& policy) {
-  return slices_stand_in(old, policy) && slices_stand_in(now, policy);
-}
-
-std::vector<double> paired_ratios(const Observations& old, const Observations& now, const Policy& policy) {
-  const auto kind = compared_by_slices(old, now, policy) ? &Observations::slices : &Observations::long_runs;
-  const std::vector<const Launch*> before = paired(old.*kind);
-  const std::vector<const Launch*> after = paired(now.*kind);
-  std::vector<double> ratios;
-  for (std::size_t i = 0; i < std::min(before.size(), after.size()); ++i) {
-    // In logarithms: the middle of a half and a double must be 1, or noise would look like a slowdown.
-    std::vector<double> logarithms(std::min(before[i]->calls.size(), after[i]->calls.size()));
-    for (std::size_t call = 0; call < logarithms.size(); ++call)
-      logarithms[call] = std::log(own_ns(after[i]->calls[call]) / own_ns(before[i]->calls[call]));
-    ratios.push_back(std::exp(median(logarithms)));
-  }
-  return ratios;
 }
 
 }  // namespace percycle::harness

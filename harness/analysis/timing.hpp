@@ -28,11 +28,4 @@ std::optional<Timing> timing_of(const reports::Subject& subject, const Policy& p
 /// Whether the compiler removed even the loop, so that a call measures only the clock.
 bool loop_was_removed(const reports::Subject& subject, const Policy& policy);
 
-/// Two builds are compared by their slices only if those stand in on both sides.
-bool compared_by_slices(const reports::Observations& old, const reports::Observations& now,
-                        const Policy& policy);
-/// New over old, one for each launch that they made side by side.
-std::vector<double> paired_ratios(const reports::Observations& old, const reports::Observations& now,
-                                  const Policy& policy);
-
 }  // namespace percycle::harness

@@ -23,15 +23,17 @@ struct WrongAnswer : std::runtime_error {
 };
 
 /// Measures the scenario in probe/known_answer.cpp on this backend.
-reports::Row known_answer(std::string_view allocator, Goals goals = {}) {
+reports::Row known_answer(std::string_view allocator,
+                          reports::Instrument instrument = reports::Instrument::counter) {
   Options options;
   options.selection = {.files = {probe_file("libpercycle_known_answer.so")},
                        .allocators = {std::string(allocator)}};
-  options.goals = goals;
+  options.goals.instructions = instrument == reports::Instrument::instructions;
   options.goals.time = Goals::Time::none;
   options.goals.cycles = cycles;
   Measurement measurement(options);
   std::vector<Trial> trials = measurement.trials_of(measurement.catalog(options.selection));
+  trials.at(0).wants_stacks = instrument == reports::Instrument::stacks;
   const reports::Results results = measurement.run(trials, options.plan());
   if (results.interrupted) throw Interrupted();
   const reports::Row& row = results.rows.at(0);
@@ -85,12 +87,13 @@ ExitStatus doctor_command(const Options&) {
   }
   list.check("heaptrack", [&] {
     require_heaptrack();
-    expect(known_answer("glibc", {.stacks = Goals::Stacks::all}).profile->stacks.size() == 1, "stacks");
+    expect(known_answer("glibc", reports::Instrument::stacks).profile->stacks.size() == 1, "stacks");
     return "'profile' works";
   });
   list.check("valgrind", [&] {
     require_valgrind();
-    const reports::Instructions counted = *known_answer("glibc", {.instructions = true}).instructions;
+    const reports::Instructions counted =
+        *known_answer("glibc", reports::Instrument::instructions).instructions;
     expect(counted.executed > counted.cycles, "instructions");
     return "--instructions works";
   });

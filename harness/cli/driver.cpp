@@ -16,14 +16,14 @@ namespace {
 using reports::Subject;
 
 const char* activity_of(Stage stage) {
-  return std::array{"measuring", "timing", "recording"}.at(static_cast<std::size_t>(stage));
+  return std::array{"measuring", "confirming", "timing", "recording"}.at(static_cast<std::size_t>(stage));
 }
 
 Order order_for(const Step& step, const Subject& subject, int cpu) {
   // Slices need not be unshared: they are checked against a long run that was.
-  const bool is_long_run =
-      step.kind == Step::Kind::long_run || (step.kind == Step::Kind::calibrate && step.parts[0].calls > 0);
-  return {subject.target, step.instrument(), step.host, cpu, step.alone, is_long_run};
+  const bool is_long_run = step.kind == Step::Kind::long_run || step.kind == Step::Kind::samples ||
+                           (step.kind == Step::Kind::calibrate && step.parts[0].calls > 0);
+  return {subject.target, step.instrument(), step.host, cpu, step.alone, is_long_run, step.later};
 }
 
 class Driver {
@@ -80,12 +80,11 @@ class Driver {
   }
 
   void run_alone(std::vector<Step>& steps) {
-    // A program that has claims from its start is alive only once, so its steps are taken host by host.
+    // A program that has claims is alive only once, so its steps are taken host by host.
     const std::size_t salt = random_();
     std::ranges::stable_sort(steps, {}, [&](const Step& step) {
       const Subject& subject = *step.parts[0].subject;
-      if (!subject.seen.origin.claims_from_start)
-        return std::tuple(false, std::size_t{0}, step.instrument(), 0);
+      if (!subject.seen.origin.claims) return std::tuple(false, std::size_t{0}, step.instrument(), 0);
       return std::tuple(true, subject.program ^ salt, step.instrument(), step.host);
     });
     std::size_t left = 0;

@@ -10,6 +10,7 @@ namespace percycle::harness {
 struct Sides {
   reports::Results before;
   reports::Results after;
+  bool related_elsewhere = false;  // the baseline has rows of other shards
 };
 
 /// Stored results against stored results.
@@ -21,9 +22,6 @@ Sides measure_against_results(const reports::Results& baseline, const Options& o
 /// Runs old and new side by side.
 Sides measure_against_build(const Options& options);
 
-/// The baseline with the candidate's rows, and without what differs from run to run. Rows that were not
-/// selected stay.
-reports::Results accepted(const reports::Results& baseline, const reports::Results& candidate,
-                          const Options& options);
+bool is_selected(const reports::RowKey& key, const Selection& selection);
 
 }  // namespace percycle::harness

@@ -3,10 +3,11 @@
 #include <algorithm>
 
 #include "analysis/statistics.hpp"
+#include "cli/accept.hpp"
 #include "cli/commands.hpp"
 #include "cli/gate.hpp"
 #include "cli/output.hpp"
-#include "documents/text.hpp"
+#include "documents/verdict_text.hpp"
 #include "model/storage.hpp"
 #include "renderers/render.hpp"
 #include "run/tools.hpp"
@@ -33,40 +34,83 @@ bool compared_anything(const reports::Verdict& verdict) {
   });
 }
 
-void deliver(const Verdict& verdict, const Sides& sides, bool baseline_is_build, const Options& options) {
-  const reports::Document document = reports::describe(verdict);
-  if (options.out && !(verdict.interrupted && verdict.findings.empty())) {
-    write_reports(sides.after, options.out);
-    // With these two files, the verdict can be made again.
-    if (baseline_is_build)
-      reports::replace_file(*options.out / "before.json", reports::to_json(sides.before));
-    reports::replace_file(*options.out / "verdict.md", reports::to_markdown(document));
-    reports::replace_file(*options.out / "junit.xml", reports::to_junit(verdict));
-  }
-  print(options.format == Format::junit ? reports::to_junit(verdict)
-        : options.format == Format::csv ? reports::to_csv(reports::flat_table(verdict))
-                                        : render(document, options.format));
+// GitHub takes no longer comment.
+constexpr std::size_t most_markdown = 65'535;
+
+std::string render(const Verdict& verdict, const reports::Document& document, Format format) {
+  if (format == Format::junit) return reports::to_junit(verdict);
+  if (format == Format::csv) return reports::to_csv(reports::flat_table(verdict));
+  return format == Format::md ? reports::to_markdown(document, most_markdown)
+                              : harness::render(document, format);
 }
 
-void accept(Verdict& verdict, const Results& baseline, const Results& candidate, const Options& options) {
-  verdict.baseline = options.gate.baseline;
-  verdict.acceptance = Verdict::Acceptance::refused;
-  if (candidate.interrupted) return;
-  if (candidate.rows.empty()) throw InputError("nothing was selected, so there is nothing to accept");
-  if (verdict.unrelated) {
-    throw InputError("--accept would replace every selected row of " + options.gate.baseline +
-                     ", which is from another suite; if you mean that, delete the file first");
-  }
-  if (harness::status_of(candidate) != fine) return;
-  reports::replace_file(options.gate.baseline, reports::to_json(accepted(baseline, candidate, options)));
-  verdict.acceptance = Verdict::Acceptance::written;
+void deliver(const Verdict& verdict, const Sides& sides, bool baseline_is_build, const Options& options) {
+  const reports::Document document = reports::describe(verdict);
+  write_then_print(
+      [&] {
+        if (!options.out || (verdict.interrupted && verdict.findings.empty())) return;
+        write_reports(sides.after, options.out);
+        // With these two files, the verdict can be made again.
+        if (baseline_is_build)
+          reports::replace_file(*options.out / "before.json", reports::to_json(sides.before));
+        for (const auto& [name, format] : {std::pair("verdict.md", Format::md),
+                                           {"verdict.html", Format::html},
+                                           {"verdict.csv", Format::csv},
+                                           {"junit.xml", Format::junit}}) {
+          reports::replace_file(*options.out / name, render(verdict, document, format));
+        }
+      },
+      render(verdict, document, options.format));
 }
 
 ExitStatus status_of(const Verdict& verdict) {
   if (verdict.interrupted) return interrupted;
   if (verdict.acceptance == Verdict::Acceptance::written) return fine;
   if (verdict.count(Outcome::failed) > 0) return failure;
-  return verdict.count(Outcome::undecided) > 0 ? too_noisy : fine;
+  const bool may_pass = verdict.undecided_passes && verdict.acceptance == Verdict::Acceptance::not_asked;
+  return verdict.count(Outcome::undecided) > 0 && !may_pass ? too_noisy : fine;
+}
+
+/// Refuses an option that these stored rows cannot serve. `side` names them.
+void require_what_was_asked(const Results& results, const std::string& side, const Options& options) {
+  for (const reports::Row& row : results.rows) {
+    if (row.status != reports::Status::ok || row.pairing || !is_selected(row.key, options.selection))
+      continue;
+    if (options.goals.instructions && !row.instructions)
+      throw InputError(
+          fmt::format("--instructions cannot be honoured: {} has none for {}; store it with --instructions",
+                      side, row.key.text()));
+    if (options.gate.stored_times && !row.time) {
+      throw InputError(fmt::format(
+          "{} cannot be honoured: {} has no time for {}; store it with --stored-times, or give the old build "
+          "as --baseline",
+          options.gate.thresholds.empty() ? "--stored-times" : "--threshold", side, row.key.text()));
+    }
+  }
+}
+
+// What only the verdict shows: why the gate has not done what it was asked to.
+std::optional<std::string> shortfall(const Verdict& verdict, const Sides& sides, const Options& options) {
+  if (options.gate.accept || verdict.interrupted) return std::nullopt;
+  if (!compared_anything(verdict) && !sides.related_elsewhere)
+    return "nothing was compared: no selected scenario has figures on both sides";
+  if (!options.goals.instructions || verdict.count(Outcome::failed) > 0) return std::nullopt;
+  std::optional<std::string> left_out;
+  bool compared_some = false;
+  for (const reports::Finding& finding : verdict.findings) {
+    const auto found =
+        std::ranges::find(finding.comparisons, reports::Metric::instructions, &reports::Comparison::metric);
+    if (found == finding.comparisons.end()) continue;
+    if (found->outcome != Outcome::not_compared) {
+      compared_some = true;
+      continue;
+    }
+    left_out = fmt::format("--instructions cannot be honoured for {}: {}", finding.key.text(),
+                           text_of(*found, finding).remark);
+    // A row with threads never has any to compare, which is no reason to refuse the others.
+    if (found->reason != reports::Reason::depends_on_schedule) return left_out;
+  }
+  return compared_some ? std::nullopt : left_out;
 }
 
 void check_combination(const Options& options, bool baseline_is_build) {
@@ -84,6 +128,9 @@ void check_combination(const Options& options, bool baseline_is_build) {
             "give either stored results to judge, or --plugin, --exec and --shard to measure");
   refuse_if(options.gate.accept && options.selection.shard,
             "--accept needs the whole run: give it all shards' results.json");
+  refuse_if(options.goals.time == Goals::Time::none &&
+                (options.gate.stored_times || !options.gate.thresholds.empty()),
+            "--counts-only measures no time, so --threshold and --stored-times cannot be honoured");
   std::error_code absent;
   refuse_if(options.out && fs::equivalent(*options.out / "results.json", options.gate.baseline, absent),
             "--out would overwrite the baseline; choose another folder");
@@ -91,15 +138,20 @@ void check_combination(const Options& options, bool baseline_is_build) {
 
 }  // namespace
 
-ExitStatus gate_command(const Options& options) {
+ExitStatus gate_command(const Options& given) {
+  Options options = given;
   const bool is_build =
       fs::is_directory(options.gate.baseline) ||
       (fs::is_regular_file(options.gate.baseline) && ElfFile(options.gate.baseline).is_elf());
   check_combination(options, is_build);
   if (options.goals.instructions) require_valgrind();
-  const Rules rules = options.plan().rules;
   const Results baseline =
       !is_build && fs::exists(options.gate.baseline) ? read_whole_run({options.gate.baseline}) : Results{};
+  // A threshold means nothing unless times decide.
+  options.gate.stored_times = options.gate.stored_times || !options.gate.thresholds.empty() ||
+                              (options.gate.accept && keeps_times(baseline));
+  const Rules rules = options.plan().rules;
+  if (!options.gate.accept) require_what_was_asked(baseline, options.gate.baseline, options);
   require_writable_reports(options.out);
   if (options.gate.accept) reports::require_writable(options.gate.baseline);
   const bool imported =
@@ -113,18 +165,19 @@ ExitStatus gate_command(const Options& options) {
                       : options.results_files.empty()
                           ? measure_against_results(baseline, options)
                           : select_stored(baseline, read_whole_run(options.results_files), options);
-  Verdict verdict = judge(sides.before.rows, sides.after.rows, rules);
-  verdict.interrupted = sides.after.interrupted;
-  if (options.gate.accept) accept(verdict, baseline, sides.after, options);
-  const bool is_empty = !options.gate.accept && !verdict.interrupted && !compared_anything(verdict);
+  if (!options.results_files.empty())
+    require_what_was_asked(sides.after, options.results_files.front(), options);
+  Verdict verdict = judge(sides.before, sides.after, rules);
+  verdict.undecided_passes = options.gate.undecided_passes;
+  if (options.gate.accept) accept(verdict, sides, options);
+  const std::optional<std::string> refusal = shortfall(verdict, sides, options);
   // A failing entry, so that no format shows a pass.
-  if (is_empty) {
+  if (refusal)
     verdict.findings.push_back(
         {{"(all)", "", ""},
          {{reports::Metric::presence, Outcome::failed, reports::Reason::nothing_compared}}});
-  }
   deliver(verdict, sides, is_build, options);
-  if (is_empty) throw InputError("nothing was compared: no selected scenario has figures on both sides");
+  if (refusal) throw InputError(*refusal);
   return status_of(verdict);
 }
 

@@ -45,11 +45,6 @@ std::vector<Scenario> list(const Binary& binary, const Allocator& allocator, con
           : ""));
 }
 
-bool has_figures(const Subject& subject) {
-  const Observations& seen = subject.seen;
-  return seen.ending || !seen.long_runs.empty() || !seen.counts.empty();
-}
-
 }  // namespace
 
 Catalog Measurement::catalog(const Selection& selection) const {
@@ -93,29 +88,28 @@ std::vector<Trial> Measurement::trials_of(const Catalog& catalog) {
   return trials;
 }
 
-Results Measurement::run(std::vector<Trial>& trials, Plan plan, std::optional<Shard> shard) const {
+Results Measurement::run(std::vector<Trial>& trials, const Plan& plan, std::optional<Shard> shard) const {
   const Policy& policy = plan.rules.policy;
   const std::vector<int> cpus = allowed_cpus();
-  plan.goals.cpus = cpus.size();
   const std::size_t jobs = std::clamp<std::size_t>(trials.size(), 1, options_.jobs.value_or(usable_cores()));
-  bool interrupted = false;
   try {
     VisibleProgress progress;
     Scheduler scheduler(jobs, cpus);
     ProcessLauncher launcher(targets_, workplace_, policy.fixed_cost, policy.fewest_hosts, jobs);
     drive(trials, plan, launcher, scheduler, progress, std::random_device()());
   } catch (const Interrupted&) {
-    interrupted = true;
-    std::erase_if(trials, [](const Trial& trial) { return !has_figures(trial.subject); });
+    // What they have seen so far is reported.
   }
 
   std::vector<const Subject*> subjects(trials.size());
   std::ranges::transform(trials, subjects.begin(), [](const Trial& trial) { return &trial.subject; });
   Results results = results_of(subjects, policy);
   results.shard = std::move(shard);
-  results.interrupted = interrupted;
+  results.interrupted = has_had_signal();
   return results;
 }
+
+bool is_blank(const Row& row) { return row.status == Status::ok && !row.time && !row.counts; }
 
 Results results_of(const std::vector<const Subject*>& subjects, const Policy& policy) {
   const double empty_loop = empty_loop_ns();

@@ -20,15 +20,23 @@ class Measurement {
   std::vector<reports::Subject> subjects_of(const Catalog& catalog);
   std::vector<Trial> trials_of(const Catalog& catalog);
 
-  /// Runs the trials. After Ctrl-C, those that have not begun are removed, and the results say so.
-  reports::Results run(std::vector<Trial>& trials, Plan plan, std::optional<reports::Shard> shard = {}) const;
+  Target& target_of(const reports::Subject& subject) { return targets_[subject.target]; }
+  Clock::time_point start() const { return start_; }
+
+  /// Runs the trials, until Ctrl-C or the deadline at most. Gives a row for each.
+  reports::Results run(std::vector<Trial>& trials, const Plan& plan,
+                       std::optional<reports::Shard> shard = {}) const;
 
  private:
   const Options& options_;
+  Clock::time_point start_ = Clock::now();
   Workplace workplace_;
   std::vector<Target> targets_;
   std::size_t programs_ = 0;
 };
+
+/// Whether the run ended before the row had any figure.
+bool is_blank(const reports::Row& row);
 
 /// With its messages in words.
 reports::Results results_of(const std::vector<const reports::Subject*>& subjects, const Policy& policy);

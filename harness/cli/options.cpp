@@ -6,6 +6,8 @@
 #include <charconv>
 
 #include "cli/commands.hpp"
+#include "process/resources.hpp"
+#include "run/tools.hpp"
 
 namespace percycle::harness {
 namespace {
@@ -131,6 +133,15 @@ class Parser {
                "Slowdown that fails [2.5]");
     seconds(app, "--max-time", "Time for one scenario's verdict [15, or 48 launches]",
             [this](double value) { options_.goals.max_time = value; });
+    seconds(app, "--total-time", "Time for the whole suite; rows still in doubt are then undecided",
+            [this](double value) { options_.gate.total_time = Seconds(value); });
+    app.add_option_function<std::string>(
+           "--undecided",
+           [this](const std::string& value) { options_.gate.undecided_passes = value == "warn"; },
+           "Whether an undecided row fails the gate [fail]")
+        ->check(CLI::IsMember({"fail", "warn"}))
+        ->take_last()
+        ->type_name("NAME");
     app.add_flag("--stored-times", options_.gate.stored_times, "Let stored times fail the gate too");
   }
 
@@ -171,6 +182,13 @@ class Parser {
 
 }  // namespace
 
+Plan Options::plan() const {
+  Plan plan{goals, {policy, Thresholds(gate.thresholds, policy), gate.stored_times}};
+  plan.goals.cpus = allowed_cpus().size();
+  plan.goals.has_valgrind = has_valgrind();
+  return plan;
+}
+
 std::optional<Options> parse_command_line(int argc, char** argv) {
   Options options;
   options.command = run_command;
@@ -209,7 +227,8 @@ std::optional<Options> parse_command_line(int argc, char** argv) {
       ->required();
   parser.add_output(report, formats, reports);
 
-  CLI::App& profile = command("profile", profile_command, "Show which lines allocate, with heaptrack");
+  CLI::App& profile = command("profile", profile_command, "Show which lines allocate, or take the time");
+  profile.add_flag("--time", options.profile_time, "Show where the time goes instead");
   parser.add_counting(profile);
   parser.add_output(profile, formats,
                     "the reports, and for each scenario heaptrack's file, folded stacks and a flame graph "

@@ -26,6 +26,8 @@ struct GateOptions {
   std::vector<std::string> thresholds;
   bool stored_times = false;
   bool accept = false;
+  bool undecided_passes = false;
+  std::optional<Seconds> total_time;
 };
 
 struct Options {
@@ -38,9 +40,10 @@ struct Options {
   Format format = Format::table;
   std::optional<fs::path> out;
   std::vector<std::string> results_files;
+  bool profile_time = false;
   GateOptions gate;
 
-  Plan plan() const { return {goals, {policy, Thresholds(gate.thresholds, policy), gate.stored_times}}; }
+  Plan plan() const;
 };
 
 /// Returns nothing if it has printed the help or the version.

@@ -29,6 +29,17 @@ void print(const std::string& text) {
   }
 }
 
+void write_then_print(const std::function<void()>& write, const std::string& text) {
+  std::exception_ptr unwritten;
+  try {
+    write();
+  } catch (const std::exception&) {
+    unwritten = std::current_exception();
+  }
+  print(text);
+  if (unwritten) std::rethrow_exception(unwritten);
+}
+
 std::string render(const reports::Document& document, Format format) {
   if (format == Format::md) return reports::to_markdown(document);
   if (format == Format::html) return reports::to_html(document);

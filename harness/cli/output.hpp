@@ -1,6 +1,7 @@
 // Where results go: stdout, and the folder given with --out.
 #pragma once
 
+#include <functional>
 #include <string>
 
 #include "cli/options.hpp"
@@ -10,6 +11,9 @@ namespace percycle::harness {
 
 /// Throws if it cannot be written whole.
 void print(const std::string& text);
+
+/// Each is tried even if the other fails, so that a full disk or a closed pipe loses no measurement.
+void write_then_print(const std::function<void()>& write, const std::string& text);
 
 /// As a table, Markdown or HTML.
 std::string render(const reports::Document& document, Format format);

@@ -36,10 +36,13 @@ Results joined(Results earlier, const Results& profiled) {
     const auto place = places.find(row.key);
     if (place == places.end()) {
       earlier.rows.push_back(row);
-    } else if (Row& same = earlier.rows[place->second]; row.profile) {
-      if (!same.time && same.profile && same.status == Status::ok && !same.instructions) same = row;
-      same.profile = row.profile;
+      continue;
     }
+    Row& same = earlier.rows[place->second];
+    if (row.time_profile) same.time_profile = row.time_profile;
+    if (!row.profile) continue;
+    if (!same.time && same.profile && same.status == Status::ok && !same.instructions) same = row;
+    same.profile = row.profile;
   }
   return earlier;
 }
@@ -47,7 +50,9 @@ Results joined(Results earlier, const Results& profiled) {
 }  // namespace
 
 ExitStatus profile_command(const Options& options) {
-  require_heaptrack();
+  if (!options.profile_time) require_heaptrack();
+  if (options.profile_time && options.goals.cycles)
+    throw InputError("--cycles sets the length of a count; a time profile samples the long run");
   Measurement measurement(options);
   std::vector<Trial> trials = measurement.trials_of(measurement.catalog(options.selection));
   const fs::path folder = options.out.value_or("percycle-profile");
@@ -56,29 +61,33 @@ ExitStatus profile_command(const Options& options) {
   Results earlier = fs::exists(stored) ? read_results(stored) : Results{};
 
   Plan plan = options.plan();
-  plan.goals.time = Goals::Time::none;
-  plan.goals.stacks = Goals::Stacks::all;
+  plan.goals.time = options.profile_time ? Goals::Time::full : Goals::Time::none;
+  plan.goals.counts = !options.profile_time;
+  for (Trial& trial : trials) (options.profile_time ? trial.wants_samples : trial.wants_stacks) = true;
   Results results = measurement.run(trials, plan);
 
   UniqueNames unique;
+  bool has_graph = false;
   std::optional<std::string> last_recording;
+  const auto profile_of = options.profile_time ? &Row::time_profile : &Row::profile;
   for (std::size_t i = 0; i < trials.size(); ++i) {
-    const Row& row = results.rows[i];
-    if (!row.profile) continue;
-    const std::string stem = folder / file_stem(row.key, unique);
+    const std::optional<Profile>& profile = results.rows[i].*profile_of;
+    if (!profile) continue;
+    const std::string stem =
+        folder / file_stem(results.rows[i].key, unique).append(options.profile_time ? ".time" : "");
+    replace_file(stem + ".folded", to_folded_stacks(*profile));
+    replace_file(stem + ".svg", to_flame_graph(*profile));
+    has_graph = has_graph || !profile->stacks.empty();
+    if (options.profile_time) continue;
     replace_file(stem + ".heaptrack", trials[i].subject.seen.stacks.back().heaptrack_file);
-    replace_file(stem + ".folded", to_folded_stacks(*row.profile));
-    replace_file(stem + ".svg", to_flame_graph(*row.profile));
-    if (!row.profile->stacks.empty()) last_recording = stem + ".heaptrack";
+    if (!profile->stacks.empty()) last_recording = stem + ".heaptrack";
   }
-  std::erase_if(results.rows, [](const Row& row) { return row.status == Status::ok && !row.profile; });
+  std::erase_if(results.rows, [&](const Row& row) { return row.status == Status::ok && !(row.*profile_of); });
 
-  write_reports(joined(std::move(earlier), results), folder);
-  print(render(results, describe_profiles(results), options.format));
-  if (last_recording) {
-    tell(fmt::format("The flame graph is in {}. For heaptrack's own view: heaptrack_print {}",
-                     (folder / "report.html").string(), *last_recording));
-  }
+  write_then_print([&] { write_reports(joined(std::move(earlier), results), folder); },
+                   render(results, describe_profiles(results), options.format));
+  if (has_graph) tell(fmt::format("The flame graph is in {}.", (folder / "report.html").string()));
+  if (last_recording) tell("For heaptrack's own view: heaptrack_print " + *last_recording);
   return status_of(results);
 }
 

@@ -12,16 +12,9 @@
 namespace percycle::harness {
 namespace {
 
-// Each is tried even if the other fails, so that a full disk or a closed pipe loses no measurement.
 void deliver(const reports::Results& results, const Options& options) {
-  std::exception_ptr unwritten;
-  try {
-    write_reports(results, options.out);
-  } catch (const std::exception&) {
-    unwritten = std::current_exception();
-  }
-  print(render(results, reports::describe(results), options.format));
-  if (unwritten) std::rethrow_exception(unwritten);
+  write_then_print([&] { write_reports(results, options.out); },
+                   render(results, reports::describe(results), options.format));
 }
 
 }  // namespace
@@ -32,7 +25,8 @@ ExitStatus run_command(const Options& options) {
   const Catalog catalog = measurement.catalog(options.selection);
   require_writable_reports(options.out);
   std::vector<Trial> trials = measurement.trials_of(catalog);
-  const reports::Results results = measurement.run(trials, options.plan(), catalog.shard);
+  reports::Results results = measurement.run(trials, options.plan(), catalog.shard);
+  std::erase_if(results.rows, is_blank);
   deliver(results, options);
   return status_of(results);
 }

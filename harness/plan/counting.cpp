@@ -1,4 +1,4 @@
-// How long to count, how often, and which rows to record.
+// How long to count, and how often.
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -29,7 +29,10 @@ double cycles_per_iteration(const Subject& subject) {
 std::uint64_t suitable_cycles(const Subject& subject, const Plan& plan) {
   const Policy& policy = plan.rules.policy;
   if (subject.seen.calibration.empty()) return 1;  // the author's Iterations() decide
-  const Pace pace = pace_of(subject.seen.calibration, subject.scenario, policy);
+  // A manual time says nothing of how long the loop really runs.
+  Scenario scenario = subject.scenario;
+  scenario.manual_time = false;
+  const Pace pace = pace_of(subject.seen.calibration, scenario, policy);
   const double each = cycles_per_iteration(subject);
   const double past_first_cycle =
       std::min(pace.first_cycle_excess() / policy.first_cycle_share, policy.window);
@@ -42,7 +45,7 @@ std::uint64_t suitable_cycles(const Subject& subject, const Plan& plan) {
   // The pace can mislead, as a short call of a loop that speeds up does.
   for (std::uint64_t length = 0; const CountRun& run : subject.seen.counts) {
     if (std::exchange(length, run.wanted_cycles) == run.wanted_cycles) continue;
-    const double covered = covered_seconds(*run.counted, subject.scenario, run.cold->set_up_seconds, policy);
+    const double covered = covered_seconds(*run.counted, scenario, run.cold->set_up_seconds, policy);
     const auto counted = static_cast<double>(run.wanted_cycles);
     if (covered < policy.count)
       cycles = std::max(cycles, counted * std::min(policy.headroom * policy.count / covered, policy.growth));
@@ -52,7 +55,13 @@ std::uint64_t suitable_cycles(const Subject& subject, const Plan& plan) {
 
 std::uint64_t cycles_for(Trial& trial, const Plan& plan) {
   if (plan.goals.cycles) return *plan.goals.cycles;
-  if (trial.stored && trial.stored->counts) return trial.stored->counts->cycles;
+  if (trial.stored && trial.stored->counts) {
+    const std::uint64_t stored = trial.stored->counts->cycles;
+    if (plan.goals.purpose != Goals::Purpose::baseline) return stored;
+    // It stays while it is about right, or each --accept would rewrite every row.
+    const std::uint64_t suitable = suitable_cycles(trial.subject, plan);
+    return stored * plan.rules.policy.same_length >= suitable ? stored : suitable;
+  }
   // Both builds count the same length: the longer, unless that would take one of them far too long.
   std::vector<std::uint64_t> lengths;
   for (const Subject* side : live_sides(trial)) {
@@ -80,73 +89,31 @@ double seconds_spent(const std::vector<const CountRun*>& runs, const Subject& su
   return seconds;
 }
 
+bool has_later_run(const Subject& subject) {
+  return std::ranges::any_of(subject.seen.counts, &CountRun::later);
+}
+
 // A second process shows whether the totals are exact. Where every cycle was alike, its first calls suffice.
-// Totals that vary, or that a verdict hangs on, get more.
+// Totals that vary get more runs, to show their range. Before a verdict goes against a row, one run is made
+// in a later second, since programs draw their data by the clock.
 std::optional<Kind> next_repeat(const Subject& subject, bool in_doubt, const Plan& plan) {
   const Policy& policy = plan.rules.policy;
   const std::vector<const CountRun*> runs = full_runs(subject.seen);
   const CountRun& first = *runs[0];
   const CountRun& last = subject.seen.counts.back();
-  const bool varies = counts_of(subject)->variation.has_value();
-  const bool stored = plan.goals.purpose == Goals::Purpose::baseline;
-  const bool thorough = in_doubt || (stored && (varies || subject.seen.concurrent));
+  const bool decides = in_doubt || plan.goals.purpose == Goals::Purpose::baseline;
+  const bool may_race = decides && subject.seen.concurrent;
+  const bool needs_later_run = in_doubt && !has_later_run(subject);
 
-  if (runs.size() == 1 && !thorough) {
-    if (first.counted->totals.allocations == 0) return std::nullopt;
-    if (!all_cycles_alike(first)) return Kind::count;
-    if (&last == &first) return Kind::brief_count;
-    return begin_alike(first, last) ? std::nullopt : std::optional(Kind::count);
+  if (runs.size() == 1 && !may_race) {
+    if (first.counted->totals.allocations == 0 && !in_doubt) return std::nullopt;
+    if (!all_cycles_alike(first) || (&last != &first && !begin_alike(first, last))) return Kind::count;
+    return &last == &first || needs_later_run ? std::optional(Kind::brief_count) : std::nullopt;
   }
-  const double budget = thorough ? policy.thorough_budget : policy.varying_budget;
-  const bool wants_more = (varies || thorough) && runs.size() < policy.varying_runs;
-  return runs.size() == 1 || (wants_more && seconds_spent(runs, subject) < budget)
-             ? std::optional(Kind::count)
-             : std::nullopt;
-}
-
-bool counts_second_call(const Trial& trial, const Plan& plan) {
-  return plan.goals.purpose == Goals::Purpose::verdict && trial.stored && trial.stored->counts &&
-         !trial.stored->counts->first_call;
-}
-
-bool has_warning(const Subject& subject, Concern concern) {
-  return std::ranges::count(subject.seen.warnings, concern, &Warning::concern) > 0;
-}
-
-// The largest power of ten that callgrind will get through.
-std::uint64_t simulated_cycles(const Subject& subject, const Policy& policy) {
-  std::uint64_t cycles = policy.most_simulated_cycles;
-  if (subject.seen.calibration.empty()) return cycles;
-  const Pace pace = pace_of(subject.seen.calibration, subject.scenario, policy);
-  const double each = pace.wall_factor * pace.seconds_per_iteration() / cycles_per_iteration(subject);
-  while (cycles > 1 && static_cast<double>(cycles) * each > policy.simulated) cycles /= 10;
-  return cycles;
-}
-
-// Shorter than the count by powers of ten, for as long as its totals divide as evenly.
-std::uint64_t cycles_to_record(const Counts& counts, bool exactly, const Policy& policy) {
-  std::uint64_t part = 1;
-  for (std::uint64_t next = 10; counts.cycles % next == 0; next *= 10) {
-    const bool divides = counts.allocations % next == 0 && counts.bytes % next == 0 && !exactly &&
-                         std::max(counts.allocations, counts.cycles) / next >= policy.fewest_recorded;
-    if (!divides && counts.allocations / part <= policy.most_recorded) break;
-    part = next;
-  }
-  return counts.cycles / part;
-}
-
-std::optional<std::uint64_t> next_recording(const Subject& subject, const Plan& plan) {
-  const Counts counts = *counts_of(subject);
-  const std::vector<Recording>& earlier = subject.seen.stacks;
-  if (plan.goals.cycles || subject.scenario.fixed_iterations > 0)
-    return earlier.empty() ? std::optional(counts.cycles) : std::nullopt;
-  if (earlier.empty()) return cycles_to_record(counts, false, plan.rules.policy);
-  const Counts recorded = counts_in(earlier.back().call);
-  const std::uint64_t longest = cycles_to_record(counts, true, plan.rules.policy);
-  const bool same_rate = per_cycle(recorded.bytes, recorded.cycles) == per_cycle(counts.bytes, counts.cycles);
-  return earlier.size() > 1 || same_rate || counts.totals_vary() || recorded.cycles >= longest
-             ? std::nullopt
-             : std::optional(longest);
+  const double budget = decides ? policy.thorough_budget : policy.varying_budget;
+  const bool wants_more = (may_race || counts_of(subject)->variation) && runs.size() < policy.varying_runs &&
+                          seconds_spent(runs, subject) < budget;
+  return runs.size() == 1 || needs_later_run || wants_more ? std::optional(Kind::count) : std::nullopt;
 }
 
 }  // namespace
@@ -168,8 +135,13 @@ std::optional<Step> next_count(Trial& trial, const Plan& plan) {
     const std::optional<Kind> kind = next_repeat(*side, in_doubt, plan);
     if (!kind) continue;
     // What a program draws by lot at its start shows only in another start. A verdict must know of that.
-    const int fewest_hosts = plan.goals.purpose == Goals::Purpose::table ? 1 : policy.fewest_hosts;
+    const int fewest_hosts =
+        plan.goals.purpose == Goals::Purpose::table && side->scenario.fixed_iterations == 0
+            ? 1
+            : policy.fewest_hosts;
     step.kind = *kind;
+    step.later = in_doubt;
+    if (in_doubt) step.stage = Stage::confirming;
     step.parts = {{side}};
     step.host = nth_host(0, side->seen.counts.size(),
                          hosts_for(*side, fewest_hosts, static_cast<int>(policy.varying_runs), plan));
@@ -178,46 +150,14 @@ std::optional<Step> next_count(Trial& trial, const Plan& plan) {
   return std::nullopt;
 }
 
-std::optional<Step> next_instructions(Trial& trial, const Plan& plan) {
-  const bool stored = trial.stored && trial.stored->instructions;
-  if (!plan.goals.instructions && !(stored && plan.goals.stored_instructions)) return std::nullopt;
-  Step step{.kind = Kind::instructions, .parts = {}, .essential = false};
-  if (stored) step.cycles = trial.stored->instructions->cycles;
-  for (Subject* side : live_sides(trial)) {
-    if (side->seen.instructions) step.cycles = cycles_in(side->seen.instructions->call);
-    if (side->seen.instructions || has_warning(*side, Concern::no_instructions)) continue;
-    step.parts = {{side}};
-    if (step.cycles == 0) {
-      step.cycles = simulated_cycles(*side, plan.rules.policy);
-      step.seconds = plan.rules.policy.simulation_budget;
-    }
-    return step;
-  }
-  return std::nullopt;
+bool counts_second_call(const Trial& trial, const Plan& plan) {
+  return plan.goals.purpose == Goals::Purpose::verdict && trial.stored && trial.stored->counts &&
+         !trial.stored->counts->first_call;
 }
 
 bool counts_fail(const Trial& trial, const Policy& policy) {
   return conclude(trial.subject, policy).status == Status::failed ||
          against_baseline(trial, policy) == Outcome::failed;
-}
-
-std::optional<Step> next_stacks(Trial& trial, const Plan& plan) {
-  using enum Goals::Stacks;
-  const Goals::Stacks wanted = plan.goals.stacks;
-  if (wanted == none || (wanted == where_counts_fail && !counts_fail(trial, plan.rules.policy)))
-    return std::nullopt;
-  for (Subject* side : live_sides(trial)) {
-    if (has_warning(*side, Concern::no_stacks)) continue;
-    if (const std::optional<std::uint64_t> cycles = next_recording(*side, plan)) {
-      return Step{.kind = Kind::stacks,
-                  .parts = {{side}},
-                  .stage = wanted == all ? Stage::measuring : Stage::explaining,
-                  .cycles = *cycles,
-                  .second_call = counts_second_call(trial, plan),
-                  .essential = wanted == all};
-    }
-  }
-  return std::nullopt;
 }
 
 }  // namespace percycle::harness

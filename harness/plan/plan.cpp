@@ -13,7 +13,9 @@ using reports::Instrument;
 using reports::Subject;
 
 bool needs_pace(const Trial& trial, const Goals& goals) {
-  const bool knows_cycles = goals.cycles || (trial.stored && trial.stored->counts);
+  // A baseline that is stored again gets a longer count, if its own is too short.
+  const bool knows_cycles =
+      goals.cycles || (trial.stored && trial.stored->counts && goals.purpose != Goals::Purpose::baseline);
   const bool knows_simulated = !goals.instructions || (trial.stored && trial.stored->instructions);
   return goals.time != Goals::Time::none || !knows_cycles || !knows_simulated;
 }
@@ -47,21 +49,24 @@ std::vector<Step> next_of_time(Trial& trial, const Plan& plan) {
 
 Instrument Step::instrument() const {
   if (kind == Kind::count || kind == Kind::brief_count) return Instrument::counter;
-  if (kind == Kind::instructions) return Instrument::instructions;
+  if (kind == Kind::instructions || kind == Kind::timed_instructions) return Instrument::instructions;
+  if (kind == Kind::spot_check || kind == Kind::samples) return Instrument::sampler;
   return kind == Kind::stacks ? Instrument::stacks : Instrument::clock;
 }
 
 std::vector<Step> Plan::next_steps(Trial& trial, std::size_t slot) const {
   if (trial.subject.seen.ending) return {};
-  // Two hosts time from the outset, so that they load their data at the same time.
-  std::optional<Step> step =
-      next_calibration(trial, static_cast<int>(slot % rules.policy.fewest_hosts), *this);
-  if (!step) step = next_count(trial, *this);
-  if (!step) step = next_instructions(trial, *this);
-  if (!step) {
-    if (std::vector<Step> timing = next_of_time(trial, *this); !timing.empty()) return timing;
-    step = next_stacks(trial, *this);
+  std::optional<Step> step;
+  if (!trial.closed) {
+    // Two hosts time from the outset, so that they load their data at the same time.
+    step = next_calibration(trial, static_cast<int>(slot % rules.policy.fewest_hosts), *this);
+    if (!step && goals.counts) step = next_count(trial, *this);
+    if (!step) step = next_instructions(trial, *this);
+    if (std::vector<Step> timing = step ? std::vector<Step>{} : next_of_time(trial, *this); !timing.empty())
+      return timing;
   }
+  if (!step && trial.wants_stacks) step = next_stacks(trial, *this);
+  if (!step && trial.wants_samples) step = next_samples(trial, *this);
   if (!step) return {};
   step->alone = needs_solitude(*step->parts[0].subject);
   return {*step};

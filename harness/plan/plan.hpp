@@ -15,8 +15,8 @@ struct Goals {
   enum class Time : std::uint8_t { none, quick, full } time = Time::full;
   std::optional<std::uint64_t> cycles = {};
   bool instructions = false;
-  bool stored_instructions = false;  // count them where the baseline has them
-  enum class Stacks : std::uint8_t { none, where_counts_fail, all } stacks = Stacks::none;
+  bool has_valgrind = false;
+  bool counts = true;
   enum class Purpose : std::uint8_t { table, verdict, baseline } purpose = Purpose::table;
   std::optional<double> max_time = {};  // for one row's paired timing
   std::size_t comparisons = 1;          // rows of the whole suite, in all shards
@@ -28,10 +28,13 @@ struct Trial {
   reports::Subject subject;
   std::optional<reports::Subject> old_build = {};
   std::optional<reports::Row> stored = {};
+  bool wants_stacks = false;
+  bool wants_samples = false;
+  bool closed = false;  // it gets no more counts and no more timing
 };
 
 /// A later stage begins when no row has an earlier one left, so that rows are timed in rounds.
-enum class Stage : std::uint8_t { measuring, timing, explaining };
+enum class Stage : std::uint8_t { measuring, confirming, timing, recording };
 
 /// What one worker does.
 struct Part {
@@ -49,7 +52,10 @@ struct Step {
     instructions,
     stacks,
     slices,
-    long_run
+    long_run,
+    spot_check,
+    samples,
+    timed_instructions
   } kind;
   std::vector<Part> parts;
   int host = 0;        // which start of the program the workers come from
@@ -60,6 +66,7 @@ struct Step {
   double seconds = 0;        // that a calibration must cover; or, if set, that callgrind may take
   std::uint64_t cycles = 0;  // to count or to record
   bool second_call = false;  // of an Iterations(n) function, as its baseline was counted
+  bool later = false;        // than the second of the first count
   int turns = 1;
   bool paired = false;
   bool essential = true;  // if not, a failure costs the row only this step's figures

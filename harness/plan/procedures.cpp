@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "analysis/calls.hpp"
 
@@ -34,9 +35,11 @@ class Watched final : public Runner {
   Call call(std::int64_t iterations) override {
     Call call = runner_->call(iterations);
     // The tools have threads of their own.
-    if (step_.instrument() == Instrument::stacks || step_.instrument() == Instrument::instructions)
-      return call;
+    if (step_.instrument() != Instrument::clock && step_.instrument() != Instrument::counter) return call;
+    const bool is_first = std::exchange(is_first_, false);
     if (!is_concurrent(call, subject_.scenario, policy_)) return call;
+    // Threads that only help with a lazy load make no scenario concurrent. The next call tells.
+    if (is_first && subject_.scenario.fixed_iterations == 0) return call;
     subject_.seen.concurrent = true;
     if (!step_.alone) throw ScenarioEnded({Cause::crowded});
     return call;
@@ -50,6 +53,7 @@ class Watched final : public Runner {
   const Step& step_;
   const Policy& policy_;
   std::unique_ptr<Runner> runner_;
+  bool is_first_ = true;
 };
 
 /// Returns whether the work came to its end. If not, the subject's observations say why.
@@ -65,9 +69,11 @@ bool attempt(Subject& subject, const Step& step, Work work) try {
   } else if (step.essential) {
     seen.ending = ended.ending;
   } else {
-    seen.warnings.push_back(
-        {.concern = step.kind == Kind::stacks ? Concern::no_stacks : Concern::no_instructions,
-         .ending = ended.ending});
+    const Instrument tool = step.instrument();
+    seen.warnings.push_back({.concern = tool == Instrument::stacks    ? Concern::no_stacks
+                                        : tool == Instrument::sampler ? Concern::no_samples
+                                                                      : Concern::no_instructions,
+                             .ending = ended.ending});
   }
   return false;
 }
@@ -88,16 +94,6 @@ std::int64_t iterations_for(std::uint64_t cycles, const Call& earlier, const Sce
   return static_cast<std::int64_t>((cycles + each - 1) / each);
 }
 
-// Only a second call tells a lazy load, which other rows can inherit, from a set-up that is always slow. The
-// author of an Iterations(n) function expects none, so whatever becomes of it is no fault of the row.
-void look_for_lazy_load(Runner& runner, Subject& subject, const Call& first, const Policy& policy) try {
-  std::optional<double>& least = subject.seen.least_set_up;
-  if (first.set_up_seconds > policy.fixed_cost + 2 * least.value_or(0))
-    least = runner.call(subject.scenario.fixed_iterations).set_up_seconds;
-} catch (const ScenarioEnded&) {
-  subject.seen.least_set_up = first.set_up_seconds;
-}
-
 /// Makes the calls before the counted one, and returns its length.
 std::int64_t prepare_count(Runner& runner, const Scenario& scenario, const Step& step, CountRun& run) {
   if (const std::int64_t fixed = scenario.fixed_iterations; fixed > 0) {
@@ -114,12 +110,12 @@ std::int64_t prepare_count(Runner& runner, const Scenario& scenario, const Step&
   return length;
 }
 
-void count(Runner& runner, Subject& subject, const Step& step, const Policy& policy) {
-  CountRun run{.wanted_cycles = step.cycles, .primed = runner.origin().primed};
+void count(Runner& runner, Subject& subject, const Step& step) {
+  CountRun run{.wanted_cycles = step.cycles, .later = step.later};
   const std::int64_t length = prepare_count(runner, subject.scenario, step, run);
   if (step.kind == Kind::count) run.counted = runner.call(length);
   if (run.first_call && length == 1) run.cold = run.counted;
-  if (run.first_call) look_for_lazy_load(runner, subject, *run.counted, policy);
+  run.primed = runner.origin().primed;
   subject.seen.counts.push_back(std::move(run));
 }
 
@@ -136,12 +132,30 @@ void count_instructions(Runner& runner, Subject& subject, const Step& step) {
   };
   std::uint64_t cycles = step.cycles;
   const std::int64_t warm_up = length(std::min<std::uint64_t>(cycles, 100));
-  if (!earlier.first_call) runner.call(warm_up);
+  if (scenario.fixed_iterations == 0 || step.second_call) runner.call(warm_up);
   if (step.seconds > 0 && length(cycles) > warm_up) {
     const double each = runner.record(warm_up).call.loop_seconds / static_cast<double>(warm_up);
     while (cycles > 1 && static_cast<double>(length(cycles)) * each > step.seconds) cycles /= 10;
   }
   subject.seen.instructions = runner.record(length(cycles));
+}
+
+/// Makes the calls before a long one: the first shows a lazy load, and the second fills the caches.
+void lead_up_to(Runner& runner, const Scenario& scenario, std::int64_t iterations, const Policy& policy) {
+  if (scenario.fixed_iterations > 0) return;
+  const auto pilot = static_cast<std::int64_t>(static_cast<double>(iterations) / policy.growth);
+  runner.call(1);
+  if (pilot > 1) runner.call(pilot);
+  honour_warm_up(runner, scenario, std::max<std::int64_t>(pilot, 1));
+}
+
+void record_call(Runner& runner, Subject& subject, const Step& step, const Policy& policy) {
+  const std::int64_t iterations = step.parts[0].iterations;
+  lead_up_to(runner, subject.scenario, iterations, policy);
+  Observations& seen = subject.seen;
+  (step.kind == Kind::samples      ? seen.samples
+   : step.kind == Kind::spot_check ? seen.spot_check
+                                   : seen.timed_instructions) = runner.record(iterations);
 }
 
 /// A worker that takes turns at timed calls.
@@ -153,21 +167,15 @@ struct Contender {
   // Each turn begins with a call that is not kept, which refills the caches and the branch predictors.
   void warm_up(const Step& step, const Policy& policy) const {
     const Scenario& scenario = part.subject->scenario;
-    if (scenario.fixed_iterations > 0) return;
-    const auto pilot = static_cast<std::int64_t>(static_cast<double>(part.iterations) / policy.growth);
-    const std::int64_t length =
-        step.kind == Kind::slices ? part.iterations : std::max<std::int64_t>(pilot, 1);
-    if (length < pilot + 1 && length > 1) runner->call(1);
-    runner->call(length);
-    if (launch.calls.empty()) honour_warm_up(*runner, scenario, length);
+    if (step.kind == Kind::long_run) return lead_up_to(*runner, scenario, part.iterations, policy);
+    runner->call(part.iterations);
+    if (launch.calls.empty()) honour_warm_up(*runner, scenario, part.iterations);
   }
 
   void take_turn(const Step& step, const Policy& policy) {
     warm_up(step, policy);
     for (int call = 0; call < part.calls; ++call)
       launch.calls.push_back(with_time(runner->call(part.iterations)));
-    if (part.subject->scenario.fixed_iterations > 0 && part.calls == 1)
-      look_for_lazy_load(*runner, *part.subject, launch.calls[0], policy);
   }
 };
 
@@ -231,7 +239,9 @@ void perform(const Step& step, const StartWorker& start, std::mt19937& random, c
     Watched runner(subject, step, start, policy);
     if (step.kind == Kind::instructions) return count_instructions(runner, subject, step);
     if (step.kind == Kind::stacks) return record_stacks(runner, subject, step);
-    if (step.kind != Kind::calibrate) return count(runner, subject, step, policy);
+    if (step.instrument() == Instrument::sampler || step.kind == Kind::timed_instructions)
+      return record_call(runner, subject, step, policy);
+    if (step.kind != Kind::calibrate) return count(runner, subject, step);
     subject.seen.calibration = calibrate(runner, subject.scenario, step.seconds, policy);
     if (step.parts[0].calls > 0)
       subject.seen.long_runs.push_back({step.host, {with_time(subject.seen.calibration.back())}});

@@ -6,6 +6,7 @@
 
 #include "analysis/calls.hpp"
 #include "analysis/conclusions.hpp"
+#include "analysis/pairing.hpp"
 #include "analysis/sequential_test.hpp"
 #include "percycle/declarations.hpp"
 #include "plan/stages.hpp"

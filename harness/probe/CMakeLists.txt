@@ -16,7 +16,11 @@ if(PERCYCLE_VALGRIND_INCLUDE)
   target_include_directories(percycle_agent SYSTEM PRIVATE ${PERCYCLE_VALGRIND_INCLUDE})
   target_compile_definitions(percycle_agent PRIVATE PERCYCLE_HAS_CALLGRIND)
 endif()
-set_target_properties(percycle_wire percycle_agent PROPERTIES
+add_library(percycle_sampler MODULE sampler.cpp)
+target_link_libraries(percycle_sampler PRIVATE percycle_allocators ${CMAKE_DL_LIBS})
+# A signal handler must not make a thread_local allocate.
+target_compile_options(percycle_sampler PRIVATE -ftls-model=initial-exec)
+set_target_properties(percycle_wire percycle_agent percycle_sampler PROPERTIES
   POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
 
 add_library(percycle_preloaded_hooks MODULE google_benchmark.cpp)
@@ -27,7 +31,7 @@ foreach(target IN ITEMS percycle_preloaded_hooks percycle_plugin_host percycle_k
 endforeach()
 
 set(probe_targets percycle_agent percycle_counter percycle_known_answer percycle_mimalloc_repairs
-  percycle_plugin_host percycle_preloaded_hooks)
+  percycle_plugin_host percycle_preloaded_hooks percycle_sampler)
 add_custom_target(percycle_probe)
 add_dependencies(percycle_probe ${probe_targets})
 install(TARGETS ${probe_targets} DESTINATION ${PERCYCLE_HOME}/probe)

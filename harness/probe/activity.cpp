@@ -19,7 +19,12 @@ double seconds_of(const timeval& time) {
   return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_usec) * 1e-6;
 }
 
-// A worker leads a process group, which its descendants inherit.
+bool is_child(idtype_t kind, pid_t process) {
+  siginfo_t ignored{};
+  return waitid(kind, process, &ignored, WEXITED | WNOHANG | WNOWAIT) == 0;
+}
+
+// A worker leads a process group, which its descendants inherit unless they leave it.
 double seconds_of_live_descendants() {
   double seconds = 0;
   const pid_t self = getpid();
@@ -31,7 +36,7 @@ double seconds_of_live_descendants() {
       offset += entry->d_reclen;
       const pid_t process = std::atoi(entry->d_name);
       clockid_t clock = 0;
-      if (process > 0 && process != self && getpgid(process) == self &&
+      if (process > 0 && process != self && (getpgid(process) == self || is_child(P_PID, process)) &&
           clock_getcpuclockid(process, &clock) == 0)
         seconds += seconds_on(clock);
     }
@@ -59,10 +64,7 @@ Activity Activity::now() {
           live + seconds_of(ended.ru_utime) + seconds_of(ended.ru_stime), own.ru_nvcsw};
 }
 
-bool has_children() {
-  siginfo_t ignored{};
-  return waitid(P_ALL, 0, &ignored, WEXITED | WNOHANG | WNOWAIT) == 0;
-}
+bool has_children() { return is_child(P_ALL, 0); }
 
 double seconds_waited_for_cpu() {
   // Nanoseconds on a CPU, nanoseconds waiting for one, and the number of turns.

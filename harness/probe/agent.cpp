@@ -4,9 +4,12 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
+#include <cmath>
 #include <csignal>
 #include <cstdlib>
+#include <ctime>
 #include <string_view>
+#include <utility>
 
 #include "claims.hpp"
 #include "forking.hpp"
@@ -25,7 +28,7 @@ using reports::Cause;
 
 class WorkerAgent final : public Agent {
  public:
-  WorkerAgent() : window_(counter_) {}
+  WorkerAgent() : window_(counter_, sampler_) {}
 
   void serve(Suite& suite) noexcept override {
     if (hung_up_) return;
@@ -55,7 +58,11 @@ class WorkerAgent final : public Agent {
                                 l.repetitions, l.manual_time, l.complexity});
   }
 
-  void on_loop(LoopEvent event, int thread_index) override { window_.on_loop(event, thread_index); }
+  void on_loop(LoopEvent event, int thread_index) override {
+    if (event == LoopEvent::arriving && thread_index == 0 && !tentative_loop_) end_tentative_part();
+    window_.on_loop(event, thread_index);
+  }
+
   void on_pause() override { window_.pause(); }
   void on_resume() override { window_.resume(); }
   void on_counter(const char* name, double value) override { reply_.call.counters[name] = value; }
@@ -111,13 +118,21 @@ class WorkerAgent final : public Agent {
       case Request::Kind::unshare_memory:
         return unshare_memory();
       case Request::Kind::run:
-        return run(request.iterations, suite);
+        return run(request, suite);
       case Request::Kind::prepare_stacks:
         return prepare_stacks(request);
       case Request::Kind::start_stacks:
         return counter_->start_recording();
-      case Request::Kind::stop_stacks:
+      case Request::Kind::stop_stacks: {
+        const claims::Exemption exemption;
         return counter_->stop_recording();
+      }
+      case Request::Kind::start_samples:
+        return sampler_->start();
+      case Request::Kind::stop_samples: {
+        const claims::Exemption exemption;
+        return sampler_->stop(request.file.c_str());
+      }
       case Request::Kind::start_instructions:
         return window_.start_callgrind();
     }
@@ -135,13 +150,34 @@ class WorkerAgent final : public Agent {
       end(Cause::uncountable, route);
   }
 
-  void run(std::int64_t iterations, Suite& suite) {
+  void run(const Request& request, Suite& suite) {
+    if (request.tentative_seconds > 0) begin_tentative_part(request);
+    claims::begin_call(fuse_.has_value());
     threads::stop_resting();
     window_.begin_call();
-    suite.run(iterations);
+    suite.run(request.iterations);
+    end_tentative_part();
+    claims::end_call();
     const std::optional<Cause> fault = window_.end_call(scenario_, reply_.call);
     threads::rest_on(cpu_);
     if (fault && !reply_.ended) end(*fault);
+  }
+
+  void begin_tentative_part(const Request& request) {
+    tentative_loop_ = request.tentative_loop;
+    sigevent event{};
+    event.sigev_notify = SIGEV_SIGNAL;
+    event.sigev_signo = SIGKILL;
+    timer_create(CLOCK_MONOTONIC, &event, &fuse_.emplace());
+    const auto ns = std::llround(request.tentative_seconds * 1e9);
+    const itimerspec once{{}, {ns / 1'000'000'000, ns % 1'000'000'000}};
+    timer_settime(*fuse_, 0, &once, nullptr);
+  }
+
+  void end_tentative_part() {
+    if (!fuse_) return;
+    timer_delete(*std::exchange(fuse_, std::nullopt));
+    claims::end_tentative_part();
   }
 
   void prepare_stacks(const Request& request) {
@@ -157,11 +193,14 @@ class WorkerAgent final : public Agent {
 
   const allocators::Counter* counter_ =
       static_cast<const allocators::Counter*>(dlsym(RTLD_DEFAULT, allocators::counter_symbol));
+  const Sampler* sampler_ = static_cast<const Sampler*>(dlsym(RTLD_DEFAULT, sampler_symbol));
   Window window_;
   Reply reply_;
   reports::Scenario scenario_;
   int batch_ = -1;
   int cpu_ = 0;
+  std::optional<timer_t> fuse_;
+  bool tentative_loop_ = false;
   bool hung_up_ = false;
 };
 

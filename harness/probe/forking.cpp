@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -62,6 +63,14 @@ bool has_opened_files() {
   return std::ranges::any_of(fs::directory_iterator("/proc/self/fd"), is_its_own);
 }
 
+bool has_timers() {
+  for (const int kind : {ITIMER_REAL, ITIMER_VIRTUAL, ITIMER_PROF}) {
+    itimerval timer{};
+    if (getitimer(kind, &timer) == 0 && timerisset(&timer.it_value)) return true;
+  }
+  return std::ifstream("/proc/self/timers").peek() != std::ifstream::traits_type::eof();
+}
+
 // Pages that were never used stay so: their first use is the scenario's own cost.
 template <class Touch>
 void each_resident_page(const Mapping& mapping, Touch touch) {
@@ -88,7 +97,7 @@ bool is_forkable() {
   const auto is_shared = [](const Mapping& mapping) {
     return mapping.access[1] == 'w' && mapping.access[3] == 's';
   };
-  return !claims::any() && threads() == 1 && !has_children() && !has_opened_files() &&
+  return !claims::any() && threads() == 1 && !has_children() && !has_timers() && !has_opened_files() &&
          std::ranges::none_of(mappings(), is_shared);
 }
 

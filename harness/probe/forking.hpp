@@ -3,8 +3,8 @@
 
 namespace percycle::probe {
 
-/// Whether a fork would be a true and independent copy. It would lose other threads and child processes, and
-/// would share open files, shared memory and whatever was claimed.
+/// Whether a fork would be a true and independent copy. It would lose other threads, child processes and
+/// timers, and would share open files, shared memory and whatever was claimed.
 bool is_forkable();
 
 /// Makes a copy that is the harness's own child, with the socket and the stderr that the harness sends now.

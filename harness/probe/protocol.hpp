@@ -30,12 +30,16 @@ struct Request {
     prepare_stacks,
     start_stacks,
     stop_stacks,
+    start_samples,
+    stop_samples,
     start_instructions
   };
   Kind kind = Kind::list;
   reports::Scenario scenario = {};
   std::int64_t iterations = 0;
-  int cpu = -1;  // on which to begin
+  int cpu = -1;                  // on which to begin
+  double tentative_seconds = 0;  // if set, a call that takes longer is killed, and one that would write stops
+  bool tentative_loop = false;   // otherwise that holds only until its loop begins
   std::string library = {};
   std::string file = {};
 };

@@ -8,14 +8,19 @@
 #include "callgrind_window.hpp"
 #include "model/causes.hpp"
 #include "model/scenario.hpp"
+#include "sampler.hpp"
 #include "seam.hpp"
 
 namespace percycle::probe {
 
 class Window {
  public:
-  /// The counter is null where it is not loaded.
-  explicit Window(const allocators::Counter* counter) : counter_(counter) {}
+  /// Each is null where it is not loaded.
+  Window(const allocators::Counter* counter, const Sampler* sampler)
+      : counter_(counter),
+        set_role_(counter != nullptr   ? counter->set_role
+                  : sampler != nullptr ? sampler->set_role
+                                       : nullptr) {}
 
   void start_callgrind() { callgrind_.start(); }
 
@@ -41,12 +46,13 @@ class Window {
   void wait_for_backlog() const;
 
   void set_role(allocators::Role role) {
-    if (counter_ != nullptr) counter_->set_role(role);
+    if (set_role_ != nullptr) set_role_(role);
   }
 
   [[gnu::tls_model("initial-exec")]] static inline constinit thread_local long pauses_of_this_thread = 0;
 
   const allocators::Counter* counter_;
+  void (*set_role_)(allocators::Role);
   CallgrindWindow callgrind_;
   std::atomic<int> loops_started_ = 0;
   std::atomic<int> loops_finished_ = 0;

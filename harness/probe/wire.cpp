@@ -8,7 +8,8 @@
 #include <nlohmann/json.hpp>
 
 namespace percycle::allocators {
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Totals, allocations, bytes, net_live, peak_live, late_bytes, bypassed)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Totals, allocations, bytes, net_live, peak_live, others_allocations,
+                                   others_bytes, late_bytes, bypassed)
 }
 
 namespace percycle::reports {
@@ -24,7 +25,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Call, iterations, real_seconds, cpu_seconds, 
 
 namespace percycle::probe {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Request, kind, scenario, iterations, cpu, library, file)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Request, kind, scenario, iterations, cpu, tentative_seconds,
+                                   tentative_loop, library, file)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Reply, ended, ending, claims, scenarios, forkable, waited_seconds, process,
                                    malloc_library, call)
 

@@ -10,7 +10,10 @@
 namespace percycle::harness {
 namespace {
 
+using Clock = std::chrono::steady_clock;
+
 std::atomic<bool> interrupted = false;
+std::atomic<Clock::time_point> end_of_time = Clock::time_point::max();
 
 }  // namespace
 
@@ -41,6 +44,8 @@ void catch_interrupts() {
   }
 }
 
-bool is_interrupted() { return interrupted; }
+void set_deadline(Clock::time_point deadline) { end_of_time = deadline; }
+bool is_interrupted() { return interrupted || Clock::now() >= end_of_time.load(); }
+bool has_had_signal() { return interrupted; }
 
 }  // namespace percycle::harness

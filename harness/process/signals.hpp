@@ -1,6 +1,7 @@
 // How this process meets its surroundings: signals, and the descriptors that it was started with.
 #pragma once
 
+#include <chrono>
 #include <exception>
 
 namespace percycle::harness {
@@ -13,6 +14,9 @@ void prepare_streams();
 
 /// From now on SIGINT, SIGTERM and SIGHUP only raise a flag, so that what was measured can still be reported.
 void catch_interrupts();
+/// From that time on, waits end as if by an interrupt.
+void set_deadline(std::chrono::steady_clock::time_point deadline);
 bool is_interrupted();
+bool has_had_signal();
 
 }  // namespace percycle::harness

@@ -54,11 +54,17 @@ std::optional<fs::path> find_program(const std::string& name) {
   return std::nullopt;
 }
 
-Libraries libraries_of(const fs::path& file, const std::string& preload) {
+std::pair<const std::string, std::string> prefixed(const char* variable, const std::string& first) {
+  const char* inherited = std::getenv(variable);
+  const std::string rest = inherited != nullptr ? inherited : "";
+  return {variable, first.empty() || rest.empty() ? first + rest : fmt::format("{}:{}", first, rest)};
+}
+
+Libraries libraries_of(const fs::path& file, const std::string& preload, const std::string& library_path) {
   Dl_info loader{};
   dladdr(reinterpret_cast<void*>(getauxval(AT_BASE)), &loader);
-  std::istringstream lines(
-      output_of({{loader.dli_fname, "--list", fs::absolute(file)}, {{"LD_PRELOAD", preload}}}));
+  std::istringstream lines(output_of({{loader.dli_fname, "--list", fs::absolute(file)},
+                                      {{"LD_PRELOAD", preload}, prefixed("LD_LIBRARY_PATH", library_path)}}));
   Libraries libraries;
   for (std::string soname, rest; lines >> soname && std::getline(lines, rest);) {
     // "soname => path (address)", or the path alone where the file was named by one

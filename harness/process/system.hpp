@@ -20,7 +20,10 @@ std::optional<fs::path> find_program(const std::string& name);
 
 /// The libraries that the dynamic loader would give this file, by soname. None of its code runs.
 using Libraries = std::map<std::string, fs::path>;
-Libraries libraries_of(const fs::path& file, const std::string& preload = "");
+Libraries libraries_of(const fs::path& file, const std::string& preload = "",
+                       const std::string& library_path = "");
+/// An environment variable's list of ours, with this in front.
+std::pair<const std::string, std::string> prefixed(const char* variable, const std::string& first);
 /// The real file of the first library whose soname starts so.
 std::optional<fs::path> find_library(const Libraries& libraries, std::string_view prefix);
 

@@ -11,10 +11,12 @@ namespace percycle::harness {
 namespace {
 
 // Each dump has a line "events: NAME..." and a line "summary: TOTAL...", which leaves out zeros at its end.
-std::map<std::string, std::uint64_t> totals_in(std::istream& dumps) {
+// Each instruction that ran has a line that begins with its address.
+std::map<std::string, std::uint64_t> totals_in(std::istream& dumps, std::set<std::uint64_t>& executed) {
   std::map<std::string, std::uint64_t> totals;
   std::vector<std::string> events;
   for (std::string line; std::getline(dumps, line);) {
+    if (line.starts_with("0x")) executed.insert(std::stoull(line, nullptr, 16));
     const bool is_header = line.starts_with("events:");
     if (!is_header && !line.starts_with("summary:")) continue;
     std::istringstream stream(line);
@@ -27,6 +29,13 @@ std::map<std::string, std::uint64_t> totals_in(std::istream& dumps) {
 }
 
 }  // namespace
+
+bool has_valgrind() try {
+  require_valgrind();
+  return true;
+} catch (const reports::InputError&) {
+  return false;
+}
 
 fs::path require_valgrind() {
   const std::optional<fs::path> program = find_program("valgrind");
@@ -51,6 +60,8 @@ std::vector<std::string> callgrind_command(const Workplace& workplace) {
           "--collect-bus=yes",
           "--collect-systime=yes",
           "--dump-line=no",
+          "--dump-instr=yes",
+          "--compress-pos=no",
           "--callgrind-out-file=" + workplace.file("callgrind.%p").string()};
 }
 
@@ -62,7 +73,8 @@ reports::Recording record_instructions(Worker& worker, const probe::Request& run
   reports::Recording recording{worker.ask(run).call};
   // Read before the worker ends, when callgrind adds a dump of everything else.
   std::ifstream dumps(file);
-  std::map<std::string, std::uint64_t> totals = totals_in(dumps.seekg(static_cast<std::streamoff>(earlier)));
+  std::map<std::string, std::uint64_t> totals =
+      totals_in(dumps.seekg(static_cast<std::streamoff>(earlier)), recording.executed);
   if (!totals.contains("Ir"))
     throw reports::ScenarioEnded({reports::Cause::tool_failed, "callgrind wrote no counts"});
   recording.instructions = {0, totals["Ir"], totals["Ge"], totals["sysCount"], true};

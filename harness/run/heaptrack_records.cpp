@@ -5,7 +5,7 @@
 #include <map>
 #include <sstream>
 
-#include "model/storage.hpp"
+#include "run/frames.hpp"
 
 namespace percycle::harness {
 namespace {
@@ -13,10 +13,6 @@ namespace {
 namespace fs = std::filesystem;
 using reports::Frame;
 using reports::Stack;
-
-bool starts_with_any(const std::string& text, std::initializer_list<std::string_view> prefixes) {
-  return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return text.starts_with(prefix); });
-}
 
 // One record a line, numbers in hexadecimal. Strings, addresses and traces count from 1, allocation kinds
 // from 0.
@@ -27,13 +23,13 @@ bool starts_with_any(const std::string& text, std::initializer_list<std::string_
 //   + KIND                                            an allocation
 class Records {
  public:
-  explicit Records(fs::path binary) : binary_(std::move(binary)) {}
+  explicit Records(const fs::path& binary) : frames_(binary) {}
 
   void read(const std::string& line) {
     if (line.starts_with("+ ")) {
       ++kinds_.at(std::stoull(line.substr(2), nullptr, 16)).count;
     } else if (line.starts_with("s ")) {
-      strings_.push_back(reports::valid_utf8(line.substr(line.find(' ', 2) + 1)));
+      strings_.push_back(line.substr(line.find(' ', 2) + 1));
     } else if (line.starts_with("i ")) {
       addresses_.push_back(address_from(numbers_in(line)));
     } else if (line.starts_with("t ")) {
@@ -53,7 +49,7 @@ class Records {
     }
     std::map<std::vector<Frame>, Stack> by_frames;
     for (const auto& [trace, sum] : by_trace) {
-      Stack& stack = by_frames[frames_of(trace)];
+      Stack& stack = by_frames[frames_in(trace)];
       stack.allocations += sum.allocations;
       stack.bytes += sum.bytes;
     }
@@ -65,10 +61,6 @@ class Records {
   }
 
  private:
-  struct Address {
-    std::string module;  // its file name
-    std::vector<Frame> frames;
-  };
   struct Trace {
     std::uint64_t address = 0;
     std::uint64_t parent = 0;
@@ -86,46 +78,24 @@ class Records {
     return numbers;
   }
 
-  Address address_from(std::vector<std::uint64_t> numbers) const {
+  Code address_from(std::vector<std::uint64_t> numbers) const {
     numbers.resize(std::max<std::size_t>(numbers.size(), 5));
-    const fs::path module = fs::path(strings_.at(numbers[1])).lexically_normal();
-    Address address{module.filename(), {}};
-    const bool system_module =
-        address.module != binary_.filename() && (starts_with_any(module, {"/lib", "/usr/lib"}) ||
-                                                 starts_with_any(address.module, {"libstdc++", "libgcc"}));
-    for (std::size_t i = 2; i + 2 < numbers.size(); i += 3) {
-      const std::string& function = strings_.at(numbers[i]);
-      std::string file = fs::path(strings_.at(numbers[i + 1])).lexically_normal();
-      const bool system_code = file.starts_with("/usr/") && file.find("/include/") != std::string::npos;
-      const bool users =
-          !system_module && !system_code && !starts_with_any(function, {"std::", "__gnu_cxx::"});
-      if (users && file.starts_with(here_)) file.erase(0, here_.size());
-      address.frames.push_back({function.empty() ? "(no symbol)" : function,
-                                file.empty() ? address.module : file, numbers[i + 2], users});
-    }
-    return address;
+    std::vector<SourceLine> lines;
+    for (std::size_t i = 2; i + 2 < numbers.size(); i += 3)
+      lines.push_back({strings_.at(numbers[i]), strings_.at(numbers[i + 1]), numbers[i + 2]});
+    return frames_.code_in(strings_.at(numbers[1]), lines);
   }
 
-  // From the allocation up to the benchmark function: what calls that is the same for all.
-  std::vector<Frame> frames_of(std::uint64_t trace) const {
-    std::vector<Frame> frames;
-    for (; trace != 0; trace = traces_.at(trace).parent) {
-      const Address& address = addresses_.at(traces_.at(trace).address);
-      if (address.module.starts_with("libpercycle_")) continue;
-      for (const Frame& frame : address.frames) {
-        const bool is_runner =
-            address.module.starts_with("libbenchmark") || frame.function.starts_with("benchmark::internal::");
-        if (is_runner && !frames.empty()) return frames;
-        frames.push_back(frame);
-      }
-    }
-    return frames;
+  std::vector<Frame> frames_in(std::uint64_t trace) const {
+    std::vector<const Code*> stack;
+    for (; trace != 0; trace = traces_.at(trace).parent)
+      stack.push_back(&addresses_.at(traces_.at(trace).address));
+    return frames_of(stack);
   }
 
-  fs::path binary_;
-  std::string here_ = fs::current_path().string() + '/';
+  FrameMaker frames_;
   std::vector<std::string> strings_{1};
-  std::vector<Address> addresses_{1};
+  std::vector<Code> addresses_{1};
   std::vector<Trace> traces_{1};
   std::vector<Kind> kinds_;
 };

@@ -18,7 +18,16 @@ double cpu_seconds_of(const Worker& worker) {
   return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_nsec) * 1e-9;
 }
 
-bool has_claims(Host& host) { return host.newest().worker && host.newest().worker->claims(); }
+bool has_claims(const Host& host) {
+  return (host.original.worker && host.original.worker->claims()) ||
+         (host.primed.worker && host.primed.worker->claims());
+}
+
+void stop_if_restless(Host::Source& source) {
+  if (!source.worker || source.forkable || source.stopped) return;
+  source.stopped = cpu_seconds_of(*source.worker) - source.cpu_seconds > restless_seconds;
+  if (source.stopped) kill(-source.worker->id(), SIGSTOP);
+}
 
 }  // namespace
 
@@ -83,7 +92,7 @@ void Hosts::end_if(Condition condition) {
 }
 
 void Hosts::end_those_with_claims() {
-  end_if([](const Key&, Entry& entry) { return has_claims(entry.host); });
+  end_if([](const Key&, const Entry& entry) { return has_claims(entry.host); });
 }
 
 void Hosts::end_all() {
@@ -101,10 +110,8 @@ void Hosts::stop_restless_ones() {
   const std::lock_guard lock(mutex_);
   for (auto& [key, entry] : entries_) {
     if (entry.held) continue;
-    Host::Source& source = entry.host.newest();
-    if (!source.worker || source.forkable || source.stopped) continue;
-    source.stopped = cpu_seconds_of(*source.worker) - source.cpu_seconds > restless_seconds;
-    if (source.stopped) kill(-source.worker->id(), SIGSTOP);
+    stop_if_restless(entry.host.original);
+    stop_if_restless(entry.host.primed);
   }
 }
 

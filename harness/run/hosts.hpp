@@ -27,10 +27,9 @@ struct Host {
   /// A descendant that has paid a lazy load. The original stays, since its end may remove what both use.
   Source primed;
   double start_seconds = 0;
+  double load_seconds = 0;
   bool claims_from_start = false;
   bool tried = false;  // a worker has shown whether its scenario loads anything
-
-  Source& newest() { return primed.worker ? primed : original; }
 };
 
 /// The hosts that are alive. Each is used by one thread at a time.

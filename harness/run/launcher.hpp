@@ -15,6 +15,7 @@ struct Order {
   int cpu = 0;   // on which each call begins
   bool alone = false;
   bool unshared = false;  // its first call must already be as fast as in a process that was not forked
+  bool later = false;     // than the second in which the target was first counted
 };
 
 class Launcher {

@@ -1,6 +1,7 @@
 // The launcher for real programs. docs/method.md describes when it forks, spawns or shares a process.
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <list>
 #include <mutex>
@@ -24,8 +25,11 @@ class ProcessLauncher final : public Launcher {
   bool would_wait(const Order& order) override { return hosts_.is_held(key_of(order)); }
   void end_round() override { hosts_.end_unused(lasting_hosts_); }
 
+  /// Whether a target's first call loads something that later workers can inherit.
+  enum class Need : std::uint8_t { unknown, nothing, load };
+
  private:
-  class Lease;
+  friend class Lease;
 
   /// A worker that shares the machine, and can be told to make room.
   struct Tenant {
@@ -38,12 +42,14 @@ class ProcessLauncher final : public Launcher {
   void make_room();
 
   std::vector<Target> targets_;
+  std::vector<std::atomic<Need>> needs_;
   const Workplace& workplace_;
   double fixed_cost_;
   int lasting_hosts_;
   Hosts hosts_;
   std::mutex mutex_;
   std::list<Tenant> tenants_;
+  std::map<std::size_t, Clock::time_point> first_counted_;
   std::jthread watcher_;
 };
 

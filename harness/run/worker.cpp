@@ -1,10 +1,13 @@
 #include "run/worker.hpp"
 
+#include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/file.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <thread>
 
 #include "model/storage.hpp"
 #include "probe/wire.hpp"
@@ -18,16 +21,11 @@ using reports::Cause;
 using reports::Instrument;
 using reports::ScenarioEnded;
 
+constexpr Seconds leftover_patience{2};
 constexpr int most_batches = 10'000;
 
 // Out of the way of the numbers that a program expects for its own files.
 int channel_descriptor() { return static_cast<int>(std::min<std::uint64_t>(200, open_file_limit() / 2)); }
-
-std::pair<const std::string, std::string> prefixed(const char* variable, const std::string& first) {
-  const char* inherited = std::getenv(variable);
-  return {variable,
-          inherited == nullptr || *inherited == '\0' ? first : fmt::format("{}:{}", first, inherited)};
-}
 
 Command command_for(const Binary& binary, const Allocator& allocator, Instrument instrument,
                     const Workplace& workplace) {
@@ -37,19 +35,22 @@ Command command_for(const Binary& binary, const Allocator& allocator, Instrument
   if (binary.replaces_allocation) preloads.push_back(fs::absolute(binary.file));
   if (instrument == Instrument::counter || instrument == Instrument::stacks)
     preloads.push_back(probe_file("libpercycle_counter.so").filename());
+  if (instrument == Instrument::sampler) preloads.push_back(probe_file("libpercycle_sampler.so").filename());
   // Instructions are exact, so they are those of the allocator as it is.
   if (!allocator.backend->repairs.empty() && !simulated) preloads.emplace_back(allocator.backend->repairs);
   if (!allocator.library.empty()) preloads.push_back(allocator.library);
   preloads.insert(preloads.end(), binary.preloads.begin(), binary.preloads.end());
 
-  Command command{simulated ? callgrind_command(workplace) : std::vector<std::string>{},
-                  {{"LD_PRELOAD", fmt::to_string(fmt::join(preloads, ":"))},
-                   prefixed("LD_LIBRARY_PATH", home() / "probe"),
-                   // Room for a plugin that links jemalloc, or is built with initial-exec thread_locals.
-                   prefixed("GLIBC_TUNABLES", "glibc.rtld.optional_static_tls=8192"),
-                   {probe::parent_variable, std::to_string(getpid())},
-                   {probe::channel_variable, std::to_string(channel_descriptor())},
-                   {probe::token_variable, workplace.token()}}};
+  Command command{
+      simulated ? callgrind_command(workplace) : std::vector<std::string>{},
+      {{"LD_PRELOAD", fmt::to_string(fmt::join(preloads, ":"))},
+       prefixed("LD_LIBRARY_PATH",
+                (home() / "probe").string() + (binary.library_path.empty() ? "" : ":") + binary.library_path),
+       // Room for a plugin that links jemalloc, or is built with initial-exec thread_locals.
+       prefixed("GLIBC_TUNABLES", "glibc.rtld.optional_static_tls=8192"),
+       {probe::parent_variable, std::to_string(getpid())},
+       {probe::channel_variable, std::to_string(channel_descriptor())},
+       {probe::token_variable, workplace.token()}}};
   command.arguments.insert(command.arguments.end(), binary.command.begin(), binary.command.end());
   return command;
 }
@@ -60,6 +61,19 @@ Workplace::Workplace(Seconds timeout) : timeout_(timeout) {
   reports::replace_file(token(), "");
   // Forks become our own children.
   prctl(PR_SET_CHILD_SUBREAPER, 1);
+}
+
+void Workplace::wait_for_token() const {
+  const int descriptor = open(token().c_str(), O_RDONLY | O_CLOEXEC);
+  const Clock::time_point start = Clock::now();
+  while (flock(descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+    if (Clock::now() - start > leftover_patience) {
+      reports::replace_file(token(), "");
+      break;
+    }
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+  close(descriptor);
 }
 
 Worker::Worker(const Binary& binary, const Allocator& allocator, Instrument instrument,

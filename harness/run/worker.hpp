@@ -25,6 +25,9 @@ class Workplace {
   fs::path file(const std::string& name) const { return folder_ / name.c_str(); }
   /// See probe/claims.hpp.
   fs::path token() const { return file("token"); }
+  /// A process that a scenario left behind may still have it. If that does not end soon, the token is
+  /// replaced.
+  void wait_for_token() const;
 
  private:
   Seconds timeout_;

@@ -129,7 +129,10 @@ Binary inspect(const fs::path& file, const std::vector<std::string>& arguments) 
                      "BENCHMARK_MAIN() in place of benchmark_main");
   }
 
-  Binary binary{.file = file, .config = config_of(file), .toolchain = toolchain_of(elf, libraries)};
+  Binary binary{.file = file,
+                .config = config_of(file),
+                .toolchain = toolchain_of(elf, libraries),
+                .libraries = libraries};
   if (!has_hooks) binary.preloads.push_back(probe_file("libpercycle_preloaded_hooks.so").filename());
   if (is_program) {
     for (const allocators::Backend& backend : allocators::backends) {

@@ -19,6 +19,8 @@ struct Binary {
   bool replaces_allocation = false;  // a plugin with its own new or malloc, which must then be preloaded
   std::string config = {};
   reports::Facts toolchain = {};
+  Libraries libraries = {};
+  std::string library_path = {};  // searched before its RUNPATH
   Allocator own_allocator = {&allocators::backends.front()};
 };
 

@@ -50,13 +50,13 @@ bool ElfFile::contains(std::string_view text) const {
   return false;
 }
 
-bool ElfFile::defines(std::string_view symbol) const {
+bool ElfFile::has_symbol(std::string_view symbol, bool defined) const {
   const std::string_view names = section(".dynstr");
   for (std::string_view table = section(".dynsym"); table.size() >= sizeof(Elf64_Sym);
        table.remove_prefix(sizeof(Elf64_Sym))) {
     const auto entry = record_at<Elf64_Sym>(table.data() - bytes_.data());
     const std::string_view name = names.substr(std::min<std::size_t>(entry.st_name, names.size()));
-    if (entry.st_shndx != SHN_UNDEF && name.substr(0, name.find('\0')) == symbol) return true;
+    if ((entry.st_shndx != SHN_UNDEF) == defined && name.substr(0, name.find('\0')) == symbol) return true;
   }
   return false;
 }
@@ -70,6 +70,18 @@ std::string_view ElfFile::section(std::string_view name) const {
       return slice(candidate.sh_offset, candidate.sh_size);
   }
   return {};
+}
+
+std::vector<std::pair<std::uint64_t, std::string_view>> ElfFile::loaded_sections() const {
+  std::vector<std::pair<std::uint64_t, std::string_view>> sections;
+  for (std::size_t i = 0; i < header_.e_shnum; ++i) {
+    const Elf64_Shdr header = section_header(i);
+    if ((header.sh_flags & SHF_ALLOC) == 0 || header.sh_type == SHT_NOTE) continue;
+    // Its end, which tells the size of one that is all zeros.
+    sections.emplace_back(header.sh_addr + header.sh_size,
+                          header.sh_type == SHT_NOBITS ? "" : slice(header.sh_offset, header.sh_size));
+  }
+  return sections;
 }
 
 std::string_view ElfFile::slice(std::uint64_t offset, std::uint64_t size) const {

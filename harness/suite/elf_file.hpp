@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <filesystem>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 namespace percycle::harness {
 
@@ -22,10 +24,15 @@ class ElfFile {
   bool has_interpreter() const { return !section(".interp").empty(); }
   bool contains(std::string_view text) const;
   /// Whether it exports a function of that name.
-  bool defines(std::string_view symbol) const;
+  bool defines(std::string_view symbol) const { return has_symbol(symbol, true); }
+  bool imports(std::string_view symbol) const { return has_symbol(symbol, false); }
   std::string_view section(std::string_view name) const;
 
+  /// The address and the content of all that is loaded to run: not debug information, nor the build id.
+  std::vector<std::pair<std::uint64_t, std::string_view>> loaded_sections() const;
+
  private:
+  bool has_symbol(std::string_view symbol, bool defined) const;
   std::string_view slice(std::uint64_t offset, std::uint64_t size) const;
   template <class Record>
   Record record_at(std::uint64_t offset) const;

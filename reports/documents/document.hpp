@@ -46,13 +46,15 @@ struct Section {
   std::vector<Cell> notes = {};
   std::string listing = {};  // preformatted
   std::optional<Profile> flame_graph = {};
-  bool detail = false;  // left out on a terminal, folded in Markdown
+  std::optional<Profile> compared_with = {};  // makes the flame graph a differential one
+  bool detail = false;                        // left out on a terminal, folded in Markdown
 };
 
 struct Document {
   std::string title;
   Cell summary = {};
   std::vector<Section> sections = {};
+  bool summary_first = false;  // on a terminal too
 };
 
 Document describe(const Results& results);

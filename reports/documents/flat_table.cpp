@@ -4,6 +4,7 @@
 #include <set>
 
 #include "documents/document.hpp"
+#include "documents/verdict_text.hpp"
 #include "ratios.hpp"
 
 namespace percycle::reports {
@@ -58,8 +59,8 @@ LineBuilder flatten(const Row& row, const Ratios& ratios, const std::set<std::st
   b.number("bytes_high", row.counts, [](const Counts& c) { return c.byte_range().high; });
   b.number("peak_live_bytes", row.counts, &Counts::peak_live_bytes);
   b.number("net_live_bytes", row.counts, &Counts::net_live_bytes);
-  b.number("cold_allocations", row.counts.value_or(Counts{}).cold, &ColdCycle::allocations);
-  b.number("cold_bytes", row.counts.value_or(Counts{}).cold, &ColdCycle::bytes);
+  b.number("cold_allocations", row.counts.value_or(Counts{}).cold, &Amount::allocations);
+  b.number("cold_bytes", row.counts.value_or(Counts{}).cold, &Amount::bytes);
   b.rate("instructions_per_cycle", row.instructions, &Instructions::executed);
   b.rate("locked_per_cycle", row.instructions, &Instructions::locked);
   b.rate("syscalls_per_cycle", row.instructions, &Instructions::syscalls);
@@ -75,7 +76,44 @@ LineBuilder flatten(const Row& row, const Ratios& ratios, const std::set<std::st
   return b;
 }
 
+LineBuilder flatten(const Finding& finding, const Comparison& comparison) {
+  const ComparisonText text = text_of(comparison, finding);
+  const std::optional<TimeChange>& time = comparison.time;
+  const auto figure = [&](const std::optional<Total>& total, std::uint64_t Range::* end,
+                          double TimeChange::* ns) {
+    if (time) return std::optional((*time).*ns);
+    if (!total) return std::optional<double>();
+    return std::optional(per_cycle(total->range.*end, info(comparison.metric).per_cycle ? total->cycles : 1));
+  };
+  const auto percent = [](double ratio) { return (ratio - 1) * 100; };
+  LineBuilder b;
+  b.text("scenario", finding.key.scenario);
+  b.text("config", finding.key.config);
+  b.text("allocator", finding.key.allocator);
+  b.text("outcome", std::string(name_of(comparison.outcome)));
+  b.text("measure", text.measure);
+  b.number("before", figure(comparison.before, &Range::low, &TimeChange::before_ns));
+  b.number("after", figure(comparison.after, &Range::low, &TimeChange::after_ns));
+  b.text("remark", text.remark);
+  b.number("before_high", figure(comparison.before, &Range::high, &TimeChange::before_ns));
+  b.number("after_high", figure(comparison.after, &Range::high, &TimeChange::after_ns));
+  b.number("change_percent", comparison.ratio(), percent);
+  b.number("change_low", time ? time->ratio.low : std::nullopt, percent);
+  b.number("change_high", time ? time->ratio.high : std::nullopt, percent);
+  b.number("launches", time && time->ratio.launches > 0 ? std::optional(time->ratio.launches) : std::nullopt);
+  return b;
+}
+
 }  // namespace
+
+Table flat_table(const Verdict& verdict) {
+  Table table{flatten(Finding{}, {Metric::presence, Outcome::failed, Reason::vanished}).columns, {{}}};
+  for (const Finding& finding : verdict.findings) {
+    for (const Comparison& comparison : finding.comparisons)
+      table.groups[0].push_back(flatten(finding, comparison).line);
+  }
+  return table;
+}
 
 Table flat_table(const Results& results) {
   std::set<std::string> counters;

@@ -3,15 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "documents/text.hpp"
 
 namespace percycle::reports {
 namespace {
-
-std::string place_of(const Frame& frame) {
-  return frame.line == 0 ? frame.file : fmt::format("{}:{}", frame.file, frame.line);
-}
 
 struct Site {
   Frame own;            // the innermost of the user's frames
@@ -30,6 +27,10 @@ Site site_of(const Stack& stack) {
 }
 
 }  // namespace
+
+std::string place_of(const Frame& frame) {
+  return frame.line == 0 ? frame.file : fmt::format("{}:{}", frame.file, frame.line);
+}
 
 std::string stack_listing(const Profile& profile, std::size_t most) {
   std::string text;
@@ -90,11 +91,65 @@ Section profile_section(const RowKey& key, const Profile& profile) {
   return section;
 }
 
+Section time_section(const RowKey& key, const Profile& profile) {
+  constexpr std::size_t most_functions = 12;
+  constexpr std::size_t most_lines = 3;
+  using Costs = std::vector<std::pair<Site, double>>;
+  std::map<std::string, std::map<Site, double>> functions;
+  double total = 0;
+  std::uint64_t samples = 0;
+  for (const Stack& stack : profile.stacks) {
+    Site site = site_of(stack);
+    site.own.inlined = false;
+    functions[site.own.function][site] += profile.per_cycle(stack);
+    total += profile.per_cycle(stack);
+    samples += stack.samples;
+  }
+  std::vector<std::pair<double, Costs>> ranked;
+  for (const auto& [function, sites] : functions) {
+    auto& [ns, costs] = ranked.emplace_back(0, Costs(sites.begin(), sites.end()));
+    for (const auto& [site, cost] : sites) ns += cost;
+    std::ranges::stable_sort(costs, std::greater(), &Costs::value_type::second);
+  }
+  std::ranges::stable_sort(ranked, std::greater(), [](const auto& function) { return function.first; });
+
+  using enum Column::Kind;
+  Section section{.heading = "Where the time goes: " + key.text(),
+                  .table = {{{"ns/cycle", number},
+                             {"share", number},
+                             {"function"},
+                             {"of which", number},
+                             {"line"},
+                             {"through"}},
+                            {{}}}};
+  for (const auto& [ns, costs] : ranked | std::views::take(most_functions)) {
+    for (const auto& [site, cost] : costs | std::views::take(most_lines)) {
+      const bool is_first = &site == &costs[0].first;
+      section.table.groups[0].push_back({{is_first ? nanoseconds(ns) : ""},
+                                         {is_first ? fmt::format("{:.1f}%", 100 * ns / total) : ""},
+                                         {is_first ? short_name(site.own.function) : ""},
+                                         {nanoseconds(cost)},
+                                         {place_of(site.own)},
+                                         {site.through, Tone::faint}});
+    }
+  }
+  if (samples == 0)
+    return {.heading = section.heading,
+            .notes = {{"Its loop is too short to be sampled: raise its Iterations()."}}};
+  section.table.drop_empty_columns();
+  section.notes.push_back({fmt::format("Total: {} ns per cycle, shared out by {}.", nanoseconds(total),
+                                       counted(samples, "sample"))});
+  section.flame_graph = profile;
+  return section;
+}
+
 Document describe_profiles(const Results& results) {
   Document document{"Percycle profile"};
   for (const Row& row : results.rows) {
-    Section section =
-        row.profile ? profile_section(row.key, *row.profile) : Section{.heading = row.key.text()};
+    Section section = row.time_profile ? time_section(row.key, *row.time_profile)
+                      : row.profile    ? profile_section(row.key, *row.profile)
+                                       : Section{.heading = row.key.text()};
+    for (const std::string& warning : row.warnings) section.notes.push_back({warning, Tone::warning});
     if (row.profile && row.profile->stacks.size() > 1) section.listing = stack_listing(*row.profile, 5);
     if (row.status != Status::ok) {
       section.notes.push_back({fmt::format("{}: {}", name_of(row.status), row.message), Tone::bad});

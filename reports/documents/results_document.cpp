@@ -317,6 +317,7 @@ Document describe(const Results& results) {
   }
   for (const Row& row : results.rows) {
     if (row.profile) document.sections.push_back(profile_section(row.key, *row.profile));
+    if (row.time_profile) document.sections.push_back(time_section(row.key, *row.time_profile));
   }
   if (Section machine = machine_section(results, rows); !machine.table.groups.empty()) {
     document.sections.push_back(std::move(machine));

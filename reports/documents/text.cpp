@@ -46,7 +46,10 @@ std::string amount(double number) {
 
 std::string nanoseconds(double ns) { return ns < 0.01 ? "<0.01" : significant(ns); }
 
-std::string percent_change(double ratio) { return fmt::format("{:+.1f}%", (ratio - 1) * 100); }
+std::string percent_change(double ratio) {
+  const double percent = (ratio - 1) * 100;
+  return percent >= 1000 ? "+" + significant(percent) + "%" : fmt::format("{:+.1f}%", percent);
+}
 
 std::string counted(std::uint64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", grouped(count), noun, count == 1 ? "" : noun.ends_with("ch") ? "es" : "s");
@@ -74,6 +77,9 @@ std::string printable(std::string_view text) {
     if (byte == 0xC2 && next >= 0x80 && next < 0xA0) {  // the second block of control characters
       shown += fmt::format("\\x{:02x}", next);
       ++i;
+    } else if (text.substr(i).starts_with("\xEF\xBF\xBE") || text.substr(i).starts_with("\xEF\xBF\xBF")) {
+      shown += text[i + 2] == '\xBE' ? "\\ufffe" : "\\uffff";  // XML forbids these two
+      i += 2;
     } else if (byte < 0x20 || byte == 0x7F) {
       shown += byte == '\n' ? std::string("\\n") : fmt::format("\\x{:02x}", byte);
     } else {

@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
+#include <set>
 
+#include "documents/explanation_section.hpp"
 #include "documents/shared_notes.hpp"
 #include "documents/text.hpp"
 #include "documents/verdict_text.hpp"
 #include "documents/wording.hpp"
-#include "profile_sections.hpp"
 
 namespace percycle::reports {
 namespace {
@@ -21,6 +23,20 @@ Tone tone_of(Outcome outcome) {
       .at(static_cast<std::size_t>(outcome));
 }
 
+std::string overall_change(const Verdict& verdict) {
+  double logarithms = 0;
+  double rows = 0;
+  for (const Finding& finding : verdict.findings) {
+    for (const Comparison& comparison : finding.comparisons) {
+      if (!comparison.time) continue;
+      logarithms += std::log(comparison.time->ratio.value);
+      ++rows;
+    }
+  }
+  return rows > 0 ? fmt::format("; time {} (geometric mean)", percent_change(std::exp(logarithms / rows)))
+                  : "";
+}
+
 Cell summary_of(const Verdict& verdict) {
   if (verdict.acceptance == Verdict::Acceptance::written) return {"ACCEPTED", Tone::good};
   std::vector<std::string> parts;
@@ -29,20 +45,36 @@ Cell summary_of(const Verdict& verdict) {
     if (count > 0)
       parts.push_back(fmt::format("{} {}", count, outcome == Outcome::failed ? "failed" : name_of(outcome)));
   }
-  const auto [word, tone] = verdict.interrupted                     ? std::pair("INTERRUPTED", Tone::bad)
-                            : verdict.count(Outcome::failed) > 0    ? std::pair("FAILED", Tone::bad)
-                            : verdict.count(Outcome::undecided) > 0 ? std::pair("UNDECIDED", Tone::warning)
-                                                                    : std::pair("PASSED", Tone::good);
-  return {fmt::format("{}: {}", word, fmt::join(parts, ", ")), tone};
+  const bool in_doubt = verdict.count(Outcome::undecided) > 0;
+  const auto [word, tone] = verdict.interrupted                  ? std::pair("INTERRUPTED", Tone::bad)
+                            : verdict.count(Outcome::failed) > 0 ? std::pair("FAILED", Tone::bad)
+                            : in_doubt && !verdict.undecided_passes
+                                ? std::pair("UNDECIDED", Tone::warning)
+                                : std::pair("PASSED", in_doubt ? Tone::warning : Tone::good);
+  if (parts.empty()) parts.emplace_back("no rows");
+  return {fmt::format("{}: {}{}", word, fmt::join(parts, ", "), overall_change(verdict)), tone};
 }
 
-// Times always show: their size is of interest even where they decide nothing.
-bool is_news(const Comparison& comparison) {
-  return comparison.outcome > Outcome::unchanged || comparison.time;
+// One line of a table.
+struct Item {
+  const Finding* finding;
+  const Comparison* comparison;
+};
+
+// The most concerning first, and among those the largest.
+std::vector<Item> items_of(const Verdict& verdict) {
+  std::vector<Item> items;
+  for (const Finding& finding : verdict.findings) {
+    for (const Comparison& comparison : finding.comparisons) items.push_back({&finding, &comparison});
+  }
+  std::ranges::stable_sort(items, std::greater(), [](const Item& item) {
+    const std::optional<double> ratio = item.comparison->ratio();
+    return std::pair(item.comparison->outcome, ratio > 0 ? std::abs(std::log(*ratio)) : HUGE_VAL);
+  });
+  return items;
 }
 
-template <class Filter>
-Table table_of(const Verdict& verdict, Filter wanted) {
+Table table_of(const std::vector<Item>& items) {
   using enum Column::Kind;
   Table table{{{"scenario"},
                {"config"},
@@ -52,26 +84,83 @@ Table table_of(const Verdict& verdict, Filter wanted) {
                {"before", number},
                {"after", number},
                {"remark"}}};
-  for (const Outcome outcome : most_concerning_first) {
-    std::vector<Table::Line> lines;
-    for (const Finding& finding : verdict.findings) {
-      if (finding.outcome() != outcome) continue;
-      for (const Comparison& comparison : finding.comparisons) {
-        if (!wanted(comparison)) continue;
-        const ComparisonText text = text_of(comparison, finding);
-        lines.push_back({{finding.key.scenario},
-                         {finding.key.config, Tone::faint},
-                         {finding.key.allocator, Tone::faint},
-                         {std::string(name_of(comparison.outcome)), tone_of(comparison.outcome)},
-                         {text.measure},
-                         {text.before},
-                         {text.after},
-                         {text.remark}});
+  // What is the same in every line tells nothing.
+  const auto varies = [&](std::string RowKey::* part) {
+    return std::ranges::any_of(
+        items, [&](const Item& item) { return item.finding->key.*part != items[0].finding->key.*part; });
+  };
+  const bool name_config = varies(&RowKey::config);
+  const bool name_allocator = varies(&RowKey::allocator);
+  std::optional<Outcome> previous;
+  for (const auto [finding, comparison] : items) {
+    if (std::exchange(previous, comparison->outcome) != comparison->outcome) table.groups.emplace_back();
+    const ComparisonText text = text_of(*comparison, *finding);
+    table.groups.back().push_back({{finding->key.scenario},
+                                   {name_config ? finding->key.config : "", Tone::faint},
+                                   {name_allocator ? finding->key.allocator : "", Tone::faint},
+                                   {std::string(name_of(comparison->outcome)), tone_of(comparison->outcome)},
+                                   {text.measure},
+                                   {text.before},
+                                   {text.after},
+                                   {text.remark}});
+  }
+  table.drop_empty_columns();
+  return table;
+}
+
+// The largest few of each outcome. The other rows that need attention are named.
+Section news_of(const std::vector<Item>& items, const NameRow& name) {
+  constexpr std::size_t most_of_concern = 10;
+  constexpr std::size_t most_others = 5;
+  std::set<const Comparison*> chosen;
+  std::set<const Finding*> named;
+  std::map<Outcome, std::size_t> lines;
+  std::map<Outcome, std::vector<std::string>, std::greater<>> others;
+  // Each row's largest change comes before any row's second.
+  for (const bool first_ones : {true, false}) {
+    for (const auto [finding, comparison] : items) {
+      const Outcome outcome = comparison->outcome;
+      // Times are of interest even where they decide nothing.
+      if ((outcome <= Outcome::unchanged && !comparison->time) || chosen.contains(comparison)) continue;
+      if (first_ones && !named.insert(finding).second) continue;
+      if (lines[outcome]++ < (outcome >= Outcome::undecided ? most_of_concern : most_others)) {
+        chosen.insert(comparison);
+      } else if (first_ones && outcome > Outcome::unchanged) {
+        others[outcome].push_back(name(finding->key));
       }
     }
-    if (!lines.empty()) table.groups.push_back(std::move(lines));
   }
-  return table;
+  std::vector<Item> shown;
+  std::ranges::copy_if(items, std::back_inserter(shown), [&](const Item& item) { return chosen.contains(item.comparison); });
+  Section section{.table = table_of(shown)};
+  for (const auto& [outcome, rows] : others) {
+    const std::string names =
+        outcome >= Outcome::undecided ? fmt::to_string(fmt::join(rows, ", ")) : first_few(rows);
+    section.notes.push_back(
+        {fmt::format("Also {}: {}.", outcome == Outcome::failed ? "failed" : name_of(outcome), names),
+         tone_of(outcome)});
+  }
+  return section;
+}
+
+std::optional<Cell> files_of(const Verdict& verdict) {
+  std::set<std::string> files;
+  std::size_t paired = 0;
+  std::size_t identical = 0;
+  for (const Finding& finding : verdict.findings) {
+    if (!finding.row || !finding.row->pairing || finding.row->pairing->comparisons == 0) continue;
+    const Pairing& pairing = *finding.row->pairing;
+    ++paired;
+    identical += static_cast<std::size_t>(pairing.identical);
+    files.insert(pairing.different_files.begin(), pairing.different_files.end());
+  }
+  if (paired == 0) return std::nullopt;
+  if (identical == paired) return Cell{"The two builds are identical, so nothing was run."};
+  if (files.empty()) return Cell{"The files that the two builds load at their start are identical."};
+  return Cell{fmt::format(
+      "Files that differ between the two builds: {}.{}", fmt::join(files, ", "),
+      identical > 0 ? fmt::format(" Those of {} are identical, and were not run.", counted(identical, "row"))
+                    : "")};
 }
 
 // How often each measure was compared, and why else not.
@@ -106,16 +195,28 @@ std::vector<Cell> coverage_of(const Verdict& verdict) {
   return notes;
 }
 
-std::vector<Cell> notes_on(const Verdict& verdict) {
+std::vector<Cell> notes_on(const Verdict& verdict, const NameRow& name) {
   using enum Verdict::Acceptance;
   std::vector<Cell> notes = verdict.acceptance == written ? std::vector<Cell>{} : coverage_of(verdict);
   const auto add_if = [&](bool holds, std::string text) {
     if (holds) notes.push_back({std::move(text)});
   };
+  if (const std::optional<Cell> files = files_of(verdict)) notes.push_back(*files);
+  for (const auto& [before, after] : verdict.substitutions) {
+    if (!before.empty() && !after.empty())
+      notes.push_back(
+          {fmt::format("The baseline's '{}' is compared with the candidate's '{}'.", before, after),
+           Tone::warning});
+  }
+  if (verdict.other_machine && !overall_change(verdict).empty())
+    notes.push_back(
+        {"The two sides were measured on different machines, so their times may differ for that reason "
+         "alone.",
+         Tone::warning});
   SharedNotes warnings;
   for (const Finding& finding : verdict.findings) {
     if (!finding.row) continue;
-    for (const std::string& warning : finding.row->warnings) warnings.add(finding.key.text(), warning);
+    for (const std::string& warning : finding.row->warnings) warnings.add(name(finding.key), warning);
   }
   warnings.append_to(notes, Tone::warning);
   add_if(verdict.quick, quick_note);
@@ -128,21 +229,17 @@ std::vector<Cell> notes_on(const Verdict& verdict) {
 
 }  // namespace
 
-Table flat_table(const Verdict& verdict) {
-  return table_of(verdict, [](const Comparison&) { return true; });
-}
-
 Document describe(const Verdict& verdict) {
-  Section news{.table = table_of(verdict, is_news), .notes = notes_on(verdict)};
-  news.table.drop_empty_columns();
-  Document document{"Percycle gate", summary_of(verdict), {std::move(news)}};
-  for (const Finding& finding : verdict.findings) {
-    if (!finding.profile || finding.profile->stacks.empty()) continue;
-    document.sections.push_back({.heading = "What allocates in " + finding.key.text(),
-                                 .listing = stack_listing(*finding.profile, 8),
-                                 .flame_graph = finding.profile});
-  }
-  document.sections.push_back({.heading = "Every comparison", .table = flat_table(verdict), .detail = true});
+  const std::vector<Item> items = items_of(verdict);
+  const bool one_build = std::ranges::all_of(verdict.findings, [&](const Finding& finding) {
+    return finding.key.config == verdict.findings[0].key.config && finding.key.allocator == verdict.findings[0].key.allocator;
+  });
+  const NameRow name = [&](const RowKey& key) { return one_build ? key.scenario : key.text(); };
+  Document document{"Percycle gate", summary_of(verdict), {news_of(items, name)}, true};
+  for (const Explanation& explanation : verdict.explanations)
+    document.sections.push_back(section_of(explanation, name));
+  document.sections.push_back({.notes = notes_on(verdict, name)});
+  document.sections.push_back({.heading = "Every comparison", .table = table_of(items), .detail = true});
   return document;
 }
 

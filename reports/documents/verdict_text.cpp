@@ -33,14 +33,28 @@ std::string figures_of(const Comparison& comparison) {
   }
   const Total& before = *comparison.before;
   const Total& after = *comparison.after;
-  if (info(comparison.metric).instrument == Instrument::instructions) {
-    if (before.range.low == 0) return "";
-    return percent_change(per_cycle(after.range.low, after.cycles) /
-                          per_cycle(before.range.low, before.cycles));
-  }
+  const std::optional<double> ratio = comparison.ratio();
+  const std::string change = ratio ? percent_change(*ratio) : "";
+  const MetricInfo& metric = info(comparison.metric);
+  if (metric.instrument == Instrument::instructions || !metric.per_cycle) return change;
   if (comparison.outcome == Outcome::unchanged) return "over " + counted(after.cycles, "cycle");
-  return fmt::format("{} to {} in {}", grouped(before.range.low), grouped(after.range.low),
-                     counted(after.cycles, "cycle"));
+  return fmt::format("{}{}{} to {} in {}", change, ratio ? "; " : "", grouped(before.range.low),
+                     grouped(after.range.low), counted(after.cycles, "cycle"));
+}
+
+std::string with_change(const Comparison& comparison, const std::string& remark) {
+  const std::optional<double> ratio = comparison.ratio();
+  return ratio ? fmt::format("{}; {}", percent_change(*ratio), remark) : remark;
+}
+
+std::string evidence_of(const Move& move) {
+  return fmt::format(
+      "it may be only that its code moved: {} is not aligned, and begins {} B into a cache line where it "
+      "began {}, "
+      "while {} instructions run per cycle where {} did; build both sides with -falign-functions=64 to "
+      "decide",
+      short_name(move.function), move.new_offset, move.old_offset, significant(move.new_instructions),
+      significant(move.old_instructions));
 }
 
 std::string news_of(const Row& row) {
@@ -65,18 +79,24 @@ std::string remark_of(const Comparison& comparison, const Finding& finding) {
       return "newly skipped: " + finding.row->message;
     case Reason::skipped_on_both_sides:
       return "skipped on both sides";
+    case Reason::error_on_both_sides:
+      return "it skips itself with an error on both sides";
+    case Reason::identical:
+      return "the builds are identical";
+    case Reason::unfinished:
+      return "the run ended before this was known (see --total-time)";
     case Reason::runs_now:
       return "runs now; in the baseline it failed or was skipped";
     case Reason::nothing_compared:
-      return "nothing was compared";
+      return "what was asked for was not compared";
     case Reason::baseline_has_none:
       return "the baseline has none";
     case Reason::candidate_has_none:
       return "the baseline has them, and the candidate none";
-    case Reason::only_recorded:
-      return "they are only recorded";
+    case Reason::inherited_load:
+      return "its workers inherit a lazy load, so their first cycle is not cold";
     case Reason::varies:
-      return "varies between runs";
+      return with_change(comparison, "varies between runs");
     case Reason::other_length:
       return fmt::format("over {}, not the baseline's --cycles={}",
                          counted(comparison.after->cycles, "cycle"), comparison.before->cycles);
@@ -90,15 +110,15 @@ std::string remark_of(const Comparison& comparison, const Finding& finding) {
     case Reason::no_old_build:
       return "to gate time, give the old build as --baseline";
     case Reason::not_timed:
-      return "the candidate was not timed";
-    case Reason::other_run:
-      return size_of(*comparison.time);
-    case Reason::loop_removed:
-      return "the optimiser removed the loop";
+      return "the candidate was not timed: its counts failed, its loop is empty, or --counts-only was given";
     case Reason::too_noisy:
       return size_of(*comparison.time) + "; too noisy to decide in the time allowed (see --max-time)";
-    case Reason::interrupted:
-      return "the run was interrupted before its time was decided";
+    case Reason::rare_cost:
+      return fmt::format(
+          "{}; short slices show only {}, so the cause is a rare stall or something that builds up",
+          figures_of(comparison), percent_change(*finding.row->pairing->slice_ratio));
+    case Reason::moved:
+      return fmt::format("{}; {}", size_of(*comparison.time), evidence_of(*finding.row->pairing->move));
   }
   return {};
 }

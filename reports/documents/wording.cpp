@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <csignal>
 #include <cstring>
 
 #include "documents/text.hpp"
@@ -22,7 +23,22 @@ std::string message_of(const Row& row) {
     return over_budget(per_cycle(row.counts->allocations, row.counts->cycles), "allocations",
                        *row.budget_allocations);
   }
+  if (row.ending->cause == Cause::over_peak_budget) {
+    return fmt::format(
+        "over budget: a peak of {} B, where {} is allowed ('harness profile' shows what allocates)",
+        grouped(row.counts->peak_live_bytes), amount(*row.budget_peak_bytes));
+  }
   return in_words(*row.ending);
+}
+
+std::string valgrinds_fault(const Ending& ending) {
+  if (ending.cause == Cause::crashed && ending.number == SIGILL)
+    return "it has an instruction that valgrind cannot run, such as one of AVX-512; build it without "
+           "-march=native";
+  const auto says = [&](const char* words) { return ending.text.find(words) != std::string::npos; };
+  if (says("debuginfo") || says("dwarf") || says("DWARF"))
+    return "valgrind cannot read its debug information, which is probably DWARF 5; build it with -gdwarf-4";
+  return "under valgrind it " + in_words(ending);
 }
 
 std::string in_words(const Warning& warning) {
@@ -49,6 +65,9 @@ std::string in_words(const Warning& warning) {
     case Concern::waited_for_cpu:
       return fmt::format("the machine was busy: {:.0f}% of this time was spent waiting for a CPU",
                          number * 100);
+    case Concern::launches_disagree:
+      return fmt::format("its launches disagree, from {} to {} ns, so this time is only a rough one",
+                         nanoseconds(number), nanoseconds(warning.other));
     case Concern::shared_process:
       return "ran after other scenarios in one process, as under Google Benchmark alone: its program starts "
              "slowly and holds threads or files, which a fork would lose; select it alone to isolate it";
@@ -69,7 +88,15 @@ std::string in_words(const Warning& warning) {
     case Concern::child_processes:
       return "a child process works during the loop, and its bytes are not counted";
     case Concern::no_instructions:
-      return "instructions were not counted: under valgrind it " + in_words(warning.ending);
+      return "instructions were not counted: " + valgrinds_fault(warning.ending);
+    case Concern::other_path:
+      return fmt::format(
+          "instructions were not counted: under valgrind it takes another path, which leaves out {:.0f}% of "
+          "its time; "
+          "valgrind hides AVX-512 and other features from code that asks for them",
+          number * 100);
+    case Concern::no_samples:
+      return "no time profile is shown: it " + in_words(warning.ending);
     case Concern::no_stacks:
       return "no call stack is shown: it " + in_words(warning.ending);
   }
@@ -124,6 +151,7 @@ std::string in_words(const Ending& ending) {
       return "could not run: a process that an earlier scenario left behind still holds a file or a port";
     case Cause::over_byte_budget:
     case Cause::over_allocation_budget:
+    case Cause::over_peak_budget:
       return "is over its budget";
   }
   return {};

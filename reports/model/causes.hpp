@@ -29,6 +29,7 @@ enum class Cause : std::uint8_t {
   crowded,                 // it wanted a file, a port or memory that another worker had
   over_byte_budget,
   over_allocation_budget,
+  over_peak_budget,
 };
 
 struct Ending {
@@ -51,12 +52,15 @@ enum class Concern : std::uint8_t {
   slow_first_cycle,    // its ns; its share of the time
   short_window,        // the seconds that were timed
   waited_for_cpu,      // that share of the time
+  launches_disagree,   // the least ns; the most
   shared_process,
   not_steady,  // bytes per cycle of the warm-up; and of each cycle beyond its length
   late_bytes,  // per cycle
   bypassed_counter,
   child_processes,
   no_instructions,  // see `ending`
+  other_path,       // the share of its time that callgrind did not see
+  no_samples,       // see `ending`
   no_stacks,        // see `ending`
 };
 

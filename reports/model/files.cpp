@@ -1,5 +1,6 @@
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -64,6 +65,14 @@ void replace_file(const fs::path& file, std::string_view content) {
   unlink(draft.c_str());
   refuse("write", file, cause);
 }
+
+// On the folder, since the file itself is replaced.
+UpdateLock::UpdateLock(const fs::path& file)
+    : folder_(open(fs::weakly_canonical(fs::absolute(file)).parent_path().c_str(), O_RDONLY | O_CLOEXEC)) {
+  TEMP_FAILURE_RETRY(flock(folder_, LOCK_EX));
+}
+
+UpdateLock::~UpdateLock() { close(folder_); }
 
 void require_writable(const fs::path& file) {
   const fs::path folder = fs::absolute(file).parent_path();

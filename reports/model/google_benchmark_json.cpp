@@ -1,6 +1,7 @@
 // Reads what --benchmark_format=json and --benchmark_out write, from version 1.5 on.
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 #include <set>
 
@@ -35,6 +36,9 @@ void read_counters(const Json& entry, Row& row) {
       row.counters[key] = number_from(value);
     }
   }
+  // A MemoryManager's totals are those of a run of this length.
+  if (row.counters.contains("allocs_per_iter"))
+    row.counters["memory_iterations"] = std::clamp(entry.value("iterations", 16.0), 1.0, 16.0);
   row.label = entry.value("label", "");
 }
 
@@ -48,6 +52,7 @@ class Reader {
     Row& row = row_for(name, entry);
     if (entry.value("error_occurred", false)) {
       row.status = Status::failed;
+      row.own_error = true;
       row.message = entry.value("error_message", "");
     } else if (entry.value("skipped", false)) {
       row.status = std::max(row.status, Status::skipped);

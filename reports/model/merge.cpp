@@ -38,9 +38,15 @@ void require_whole_set_of_shards(const std::vector<Part>& parts) {
 
 // A profile has no time, and joins the timed row of the same scenario.
 bool join_profile(Row& kept, Row& other) {
-  if (kept.profile && !kept.time && !other.profile) std::swap(kept, other);
-  if (kept.profile || !other.profile || other.time) return false;
-  kept.profile = std::move(other.profile);
+  const auto is_only_a_profile = [](const Row& row) {
+    return (row.profile || row.time_profile) && !row.time;
+  };
+  if (!is_only_a_profile(other)) std::swap(kept, other);
+  if (!is_only_a_profile(other) || (kept.profile && other.profile) ||
+      (kept.time_profile && other.time_profile))
+    return false;
+  if (other.profile) kept.profile = std::move(other.profile);
+  if (other.time_profile) kept.time_profile = std::move(other.time_profile);
   return true;
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 namespace percycle::reports {
 namespace {
@@ -20,6 +21,17 @@ std::optional<Total> simulated(const Row& row) {
   return Total{{total, total}, row.instructions->cycles};
 }
 
+// A counter of an imported row, as a total over the iterations that its MemoryManager saw.
+std::optional<Total> reported(const Row& row, const char* name, bool is_rate = false) {
+  const auto length = row.counters.find("memory_iterations");
+  const auto counter = row.counters.find(name);
+  if (length == row.counters.end() || counter == row.counters.end()) return std::nullopt;
+  const double value = std::max(counter->second * (is_rate ? length->second : 1), 0.0);
+  if (!(value < 1e18 && length->second >= 1 && length->second < 1e18)) return std::nullopt;
+  const auto total = static_cast<std::uint64_t>(std::llround(value));
+  return Total{{total, total}, static_cast<std::uint64_t>(length->second)};
+}
+
 // In the order of Metric.
 constexpr std::array table{
     MetricInfo{Metric::presence, "scenario"},
@@ -32,6 +44,14 @@ constexpr std::array table{
                simulated<&Instructions::executed>},
     MetricInfo{Metric::locked, "locked", Instrument::instructions, simulated<&Instructions::locked>},
     MetricInfo{Metric::syscalls, "syscalls", Instrument::instructions, simulated<&Instructions::syscalls>},
+    MetricInfo{Metric::reported_allocations, "allocs_per_iter", Instrument::clock,
+               [](const Row& row) { return reported(row, "allocs_per_iter", true); }},
+    MetricInfo{Metric::reported_bytes, "total_allocated_bytes", Instrument::clock,
+               [](const Row& row) { return reported(row, "total_allocated_bytes"); }},
+    MetricInfo{Metric::reported_growth, "net_heap_growth", Instrument::clock,
+               [](const Row& row) { return reported(row, "net_heap_growth"); }},
+    MetricInfo{Metric::reported_peak, "max_bytes_used", Instrument::clock,
+               [](const Row& row) { return reported(row, "max_bytes_used"); }, false},
     MetricInfo{Metric::time, "ns/cycle"},
 };
 

@@ -21,6 +21,11 @@ enum class Metric : std::uint8_t {
   instructions,
   locked,
   syscalls,
+  // From the MemoryManager of a program that wrote a Google Benchmark file.
+  reported_allocations,
+  reported_bytes,
+  reported_growth,
+  reported_peak,
   time
 };
 

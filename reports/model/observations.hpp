@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -13,7 +14,7 @@
 namespace percycle::reports {
 
 /// What a worker has loaded. Each disturbs the others' figures, so a pass has just one.
-enum class Instrument : std::uint8_t { clock, counter, stacks, instructions };
+enum class Instrument : std::uint8_t { clock, counter, stacks, instructions, sampler };
 
 /// What a worker cost, and what it inherited.
 struct Origin {
@@ -25,12 +26,22 @@ struct Origin {
   bool claims_from_start = false;
 };
 
-/// A call under heaptrack or callgrind.
+/// A sample that fell into the user's own code. Addresses are as in its file.
+struct Hit {
+  std::string function;
+  std::uint64_t function_address = 0;
+  std::uint64_t address = 0;
+  std::uint64_t weight = 0;
+};
+
+/// A call under heaptrack, callgrind or the sampler.
 struct Recording {
   Call call;
   Instructions instructions = {};  // without `cycles`
   std::vector<Stack> stacks = {};
   std::string heaptrack_file = {};  // as heaptrack's own tools read it
+  std::vector<Hit> hits = {};
+  std::set<std::uint64_t> executed = {};  // the addresses that callgrind ran
 };
 
 /// One process with one scenario selected. Whatever ends the scenario is thrown as ScenarioEnded.
@@ -39,7 +50,7 @@ class Runner {
   virtual ~Runner() = default;
   /// `iterations` is for each thread.
   virtual Call call(std::int64_t iterations) = 0;
-  /// The same, with the worker's heaptrack or callgrind listening.
+  /// The same, with the worker's tool listening.
   virtual Recording record(std::int64_t iterations) = 0;
   virtual Origin origin() const = 0;
 };
@@ -58,6 +69,7 @@ struct CountRun {
   std::optional<Call> counted = {};
   std::uint64_t wanted_cycles = 0;
   bool primed = false;
+  bool later = false;       // than the second of the first
   bool first_call = false;  // of an Iterations(n) function
 };
 
@@ -68,12 +80,14 @@ struct Observations {
   std::vector<Launch> slices = {};
   std::vector<CountRun> counts = {};
   std::optional<Recording> instructions = {};
-  std::vector<Recording> stacks = {};  // the last one holds
+  std::optional<Recording> spot_check = {};  // a few samples, to see that callgrind took the same path
+  std::optional<Recording> samples = {};
+  std::optional<Recording> timed_instructions = {};  // over the cycles of a paired slice
+  std::vector<Recording> stacks = {};                // the last one holds
   std::vector<Warning> warnings = {};
-  std::optional<double> least_set_up = {};  // of an Iterations(n) function that was called twice
-  Origin origin = {};                       // the worst of all workers
-  bool concurrent = false;                  // another thread or process has worked during its loop
-  bool crowded = false;                     // it could not run beside other workers
+  Origin origin = {};       // the worst of all workers
+  bool concurrent = false;  // another thread or process has worked during its loop
+  bool crowded = false;     // it could not run beside other workers
 };
 
 /// One scenario of one build on one allocator, while it is measured.

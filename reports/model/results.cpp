@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <numeric>
 
 #include "model/verdict.hpp"
 
@@ -26,6 +27,16 @@ std::string_view group_of(std::string_view scenario) { return scenario.substr(0,
 std::string UniqueNames::operator()(const std::string& name) {
   const int occurrence = ++seen_[name];
   return occurrence == 1 ? name : (*this)(fmt::format("{} #{}", name, occurrence));
+}
+
+std::optional<double> Comparison::ratio() const {
+  if (time) return time->ratio.value;
+  if (!before || !after || before->range.high == 0) return std::nullopt;
+  const auto middle = [&](const Total& total) {
+    return per_cycle(std::midpoint(total.range.low, total.range.high),
+                     info(metric).per_cycle ? total.cycles : 1);
+  };
+  return middle(*before) > 0 ? std::optional(middle(*after) / middle(*before)) : std::nullopt;
 }
 
 Outcome Finding::outcome() const {

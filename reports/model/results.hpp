@@ -35,11 +35,26 @@ struct Estimate {
 enum class Method : std::uint8_t { slices, long_runs, fixed_iterations, quick };
 std::string_view name_of(Method method);
 
-/// How a row was timed beside its counterpart in another build. Both sides have the same `run`.
+/// A hot function that lies differently in two builds, and what callgrind counted over the timed cycles.
+struct Move {
+  std::string function;
+  std::uint64_t old_offset = 0;  // within a cache line
+  std::uint64_t new_offset = 0;
+  double old_instructions = 0;  // per cycle
+  double new_instructions = 0;
+};
+
+/// How a row was timed beside its counterpart in another build. Both sides have the same `run`, and only the
+/// new one has the rest.
 struct Pairing {
   std::string run;
-  std::vector<double> ratios = {};  // new over old, one for each launch; only the new side has them
-  std::uint64_t comparisons = 1;    // in the whole suite
+  std::uint64_t comparisons = 0;  // in the whole suite
+  std::vector<std::string> different_files = {};
+  bool identical = false;
+  bool cut_short = false;                  // its timing was not over when the run ended
+  std::vector<double> ratios = {};         // new over old, one for each launch
+  std::optional<double> slice_ratio = {};  // where the ratios are those of long runs
+  std::optional<Move> move = {};
 };
 
 struct Range {
@@ -58,7 +73,7 @@ struct Variation {
   std::optional<Range> cold_bytes = {};
 };
 
-struct ColdCycle {
+struct Amount {
   std::uint64_t allocations = 0;
   std::uint64_t bytes = 0;
 };
@@ -70,8 +85,9 @@ struct Counts {
   std::uint64_t bytes = 0;
   std::int64_t net_live_bytes = 0;
   std::int64_t peak_live_bytes = 0;
-  std::optional<ColdCycle> cold = {};
+  std::optional<Amount> cold = {};
   std::optional<Variation> variation = {};
+  std::optional<Amount> others = {};  // of the totals, the most that threads without a loop requested
   bool first_call = false;  // of an Iterations(n) function; where a stored row lacks this, it is the second
 
   Range allocation_range() const {
@@ -106,20 +122,35 @@ struct Frame {
   std::string function;
   std::string file = {};
   std::uint64_t line = 0;
-  bool users = false;  // the scenario's own code, not a system library or header
+  bool users = false;    // the scenario's own code, not a system library or header
+  bool inlined = false;  // into the next
 
   auto operator<=>(const Frame&) const = default;
 };
 
 struct Stack {
-  std::vector<Frame> frames;  // the allocating one first
+  std::vector<Frame> frames;  // the innermost first
   std::uint64_t allocations = 0;
   std::uint64_t bytes = 0;
+  std::uint64_t samples = 0;
 };
+
+/// The innermost of the user's frames, or else the innermost. The stack must have one.
+inline std::vector<Frame>::const_iterator own_frame(const Stack& stack) {
+  const auto own = std::ranges::find_if(stack.frames, &Frame::users);
+  return own != stack.frames.end() ? own : stack.frames.begin();
+}
 
 struct Profile {
   std::uint64_t cycles = 0;
-  std::vector<Stack> stacks = {};  // most bytes first
+  std::vector<Stack> stacks = {};            // the heaviest first
+  std::optional<double> ns_per_sample = {};  // per cycle; only a time profile has it
+
+  /// Bytes or nanoseconds.
+  double per_cycle(const Stack& stack) const {
+    return ns_per_sample ? static_cast<double>(stack.samples) * *ns_per_sample
+                         : static_cast<double>(stack.bytes) / static_cast<double>(cycles);
+  }
 };
 
 enum class Status : std::uint8_t { ok, skipped, failed };
@@ -141,6 +172,8 @@ struct Row {
   RowKey key;
   Status status = Status::ok;
   std::optional<Ending> ending = {};  // why it is not ok
+  bool own_error = false;             // it failed by calling SkipWithError
+  bool unfinished = false;            // the run ended before its counts were certain
   std::vector<Warning> concerns = {};
   // The same two in English, as files store them. See put_into_words.
   std::string message = {};
@@ -153,6 +186,7 @@ struct Row {
   bool threaded = false;
   std::optional<double> budget_bytes = {};
   std::optional<double> budget_allocations = {};
+  std::optional<double> budget_peak_bytes = {};
   std::optional<double> threshold_percent = {};
 
   std::optional<Estimate> time = {};  // real, or manual if the author says so
@@ -164,6 +198,7 @@ struct Row {
   std::optional<Counts> counts = {};
   std::optional<Instructions> instructions = {};
   std::optional<Profile> profile = {};
+  std::optional<Profile> time_profile = {};
 };
 
 /// time = coefficient * form(N), over a family of scenarios.

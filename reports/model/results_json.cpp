@@ -20,17 +20,25 @@ constexpr bool required = true;
 void fields(Estimate& e, auto& f) {
   f("ns", e.value, required); f("low", e.low); f("high", e.high); f("confidence", e.confidence); f("launches", e.launches);
 }
-void fields(Pairing& p, auto& f) { f("run", p.run, required); f("ratios", p.ratios); f("comparisons", p.comparisons); }
+void fields(Move& m, auto& f) {
+  f("function", m.function, required); f("old_offset", m.old_offset); f("new_offset", m.new_offset);
+  f("old_instructions", m.old_instructions); f("new_instructions", m.new_instructions);
+}
+void fields(Pairing& p, auto& f) {
+  f("run", p.run, required); f("comparisons", p.comparisons); f("different_files", p.different_files);
+  f("identical", p.identical); f("cut_short", p.cut_short); f("ratios", p.ratios); f("slice_ratio", p.slice_ratio);
+  f("move", p.move);
+}
 void fields(Range& r, auto& f) { f("low", r.low, required); f("high", r.high, required); }
 void fields(Variation& v, auto& f) {
   f("allocations", v.allocations, required); f("bytes", v.bytes, required);
   f("kept_bytes", v.kept_bytes); f("peak_bytes", v.peak_bytes); f("cold_bytes", v.cold_bytes);
 }
-void fields(ColdCycle& c, auto& f) { f("allocations", c.allocations, required); f("bytes", c.bytes, required); }
+void fields(Amount& c, auto& f) { f("allocations", c.allocations, required); f("bytes", c.bytes, required); }
 void fields(Counts& c, auto& f) {
   f("cycles", c.cycles, required); f("allocations", c.allocations, required); f("bytes", c.bytes, required);
   f("net_live_bytes", c.net_live_bytes); f("peak_live_bytes", c.peak_live_bytes);
-  f("cold", c.cold); f("variation", c.variation); f("first_call", c.first_call);
+  f("cold", c.cold); f("variation", c.variation); f("others", c.others); f("first_call", c.first_call);
 }
 void fields(Instructions& i, auto& f) {
   f("cycles", i.cycles, required); f("executed", i.executed, required);
@@ -38,21 +46,27 @@ void fields(Instructions& i, auto& f) {
 }
 void fields(Frame& r, auto& f) {
   f("function", r.function, required); f("file", r.file); f("line", r.line); f("users", r.users);
+  f("inlined", r.inlined);
 }
 void fields(Stack& s, auto& f) {
-  f("allocations", s.allocations, required); f("bytes", s.bytes, required); f("frames", s.frames, required);
+  f("allocations", s.allocations); f("bytes", s.bytes, s.allocations > 0); f("samples", s.samples);
+  f("frames", s.frames, required);
 }
-void fields(Profile& p, auto& f) { f("cycles", p.cycles, required); f("stacks", p.stacks, required); }
+void fields(Profile& p, auto& f) {
+  f("cycles", p.cycles, required); f("ns_per_sample", p.ns_per_sample); f("stacks", p.stacks, required);
+}
 void fields(RowKey& k, auto& f) {
   f("scenario", k.scenario, required); f("config", k.config, required); f("allocator", k.allocator, required);
 }
 void fields(Row& r, auto& f) {
   fields(r.key, f); f("status", r.status, required); f("message", r.message); f("warnings", r.warnings);
+  f("own_error", r.own_error); f("unfinished", r.unfinished);
   f("label", r.label); f("counters", r.counters); f("baseline", r.baseline); f("threaded", r.threaded);
   f("budget_bytes", r.budget_bytes); f("budget_allocations", r.budget_allocations);
+  f("budget_peak_bytes", r.budget_peak_bytes);
   f("threshold_percent", r.threshold_percent); f("counts", r.counts); f("instructions", r.instructions);
   f("time", r.time); f("cpu_ns", r.cpu_ns); f("method", r.method); f("long_run_ns", r.long_run_ns);
-  f("pairing", r.pairing); f("samples", r.samples); f("profile", r.profile);
+  f("pairing", r.pairing); f("samples", r.samples); f("profile", r.profile); f("time_profile", r.time_profile);
 }
 void fields(ComplexityFit& c, auto& f) {
   fields(c.key, f); f("form", c.form, required); f("coefficient_ns", c.coefficient_ns, required);
@@ -160,13 +174,17 @@ void validate(const Row& row) {
     if (!holds) throw InputError(otherwise);
   };
   const auto has_cycles = [](const auto& totals) { return !totals || totals->cycles > 0; };
-  require(has_cycles(row.counts) && has_cycles(row.instructions) && has_cycles(row.profile), "cycles is 0");
+  require(has_cycles(row.counts) && has_cycles(row.instructions) && has_cycles(row.profile) &&
+              has_cycles(row.time_profile),
+          "cycles is 0");
   require(!row.time || (is_time(row.time->value) && is_time(row.time->low.value_or(0)) &&
                         is_time(row.time->high.value_or(0)) &&
                         row.time->low.has_value() == row.time->high.has_value()),
           "time: not a time with both ends of an interval or none");
   require(is_time(row.cpu_ns.value_or(0)) && is_time(row.long_run_ns.value_or(0)), "not a time");
   require(!row.pairing || std::ranges::all_of(row.pairing->ratios, is_time), "pairing: not a list of ratios");
+  require(!row.time_profile || is_time(row.time_profile->ns_per_sample.value_or(-1)),
+          "time_profile: ns_per_sample is not a time");
   for (const auto& launch : row.samples) {
     require(!launch.empty() && std::ranges::all_of(launch, is_time),
             "samples: a launch is not a list of times");

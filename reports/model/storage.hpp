@@ -28,6 +28,17 @@ std::string read_file(const std::filesystem::path& file);
 /// Readers see the old content or the new, never a part.
 void replace_file(const std::filesystem::path& file, std::string_view content);
 
+/// While one exists, no other process has one for the same file. Hold it from reading a file to replacing it.
+class UpdateLock {
+ public:
+  explicit UpdateLock(const std::filesystem::path& file);
+  UpdateLock(const UpdateLock&) = delete;
+  ~UpdateLock();
+
+ private:
+  int folder_;
+};
+
 /// Throws now if `replace_file` could not write there. Creates the folder.
 void require_writable(const std::filesystem::path& file);
 

@@ -22,12 +22,15 @@ enum class Reason : std::uint8_t {
   not_in_baseline,
   newly_skipped,
   skipped_on_both_sides,
+  error_on_both_sides,
   runs_now,
+  identical,
+  unfinished,
   nothing_compared,
   // Of a figure.
   baseline_has_none,
   candidate_has_none,
-  only_recorded,
+  inherited_load,
   varies,
   other_length,
   other_call,
@@ -36,10 +39,9 @@ enum class Reason : std::uint8_t {
   // Of times.
   no_old_build,
   not_timed,
-  other_run,
-  loop_removed,
   too_noisy,
-  interrupted,
+  rare_cost,
+  moved,
 };
 
 struct TimeChange {
@@ -56,19 +58,47 @@ struct Comparison {
   std::optional<Total> before = {};
   std::optional<Total> after = {};
   std::optional<TimeChange> time = {};
+
+  /// After over before, where both have a figure and the first is not 0.
+  std::optional<double> ratio() const;
 };
 
 struct Finding {
   RowKey key;
   std::vector<Comparison> comparisons = {};
-  std::optional<Row> row = {};          // the candidate's
-  std::optional<Profile> profile = {};  // where a failing row allocates, the likeliest stack first
+  std::optional<Row> row = {};  // the candidate's
 
   Outcome outcome() const;
 };
 
+/// What one function costs on each side, in ns per cycle, without the user's functions that it calls.
+struct Gain {
+  std::string function;
+  Frame line;  // that gained the most in it, perhaps in a function that was inlined
+  double before_ns = 0;
+  double after_ns = 0;
+};
+
+/// One cause, with the rows that it affects.
+struct Explanation {
+  std::vector<RowKey> rows;                 // the first is the one that was profiled
+  Profile profile;                          // of bytes, the likeliest stack comes first
+  std::optional<Profile> old_profile = {};  // these two for time
+  std::vector<Gain> gains = {};
+};
+
+/// A configuration or an allocator that stands for one of another name.
+struct Substitution {
+  std::string before;
+  std::string after;
+};
+
 struct Verdict {
   std::vector<Finding> findings = {};
+  std::vector<Explanation> explanations = {};
+  std::vector<Substitution> substitutions = {};
+  bool other_machine = false;  // and times from both decide
+  bool undecided_passes = false;
   bool unrelated = false;  // none of the baseline's rows has a counterpart
   bool quick = false;
   bool interrupted = false;

@@ -1,6 +1,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
+#include <map>
 #include <ranges>
 
 #include "documents/text.hpp"
@@ -20,8 +22,9 @@ std::vector<const Frame*> from_root(const Stack& stack) {
 struct Box {
   const Frame* frame;
   std::size_t level;
-  double start;  // in bytes
-  double bytes = 0;
+  double start;  // in bytes or ns per cycle
+  double weight = 0;
+  std::size_t path = 0;  // a hash of its callers' names and its own
 };
 
 // With the stacks sorted from the root, those that share a box are neighbours.
@@ -29,7 +32,7 @@ std::vector<Box> boxes_of(const Profile& profile) {
   const auto name = [](const Frame* frame) -> const std::string& { return frame->function; };
   std::vector<std::pair<std::vector<const Frame*>, double>> stacks;
   for (const Stack& stack : profile.stacks) {
-    if (stack.bytes > 0) stacks.emplace_back(from_root(stack), stack.bytes);
+    if (profile.per_cycle(stack) > 0) stacks.emplace_back(from_root(stack), profile.per_cycle(stack));
   }
   std::ranges::sort(stacks, [&](const auto& a, const auto& b) {
     return std::ranges::lexicographical_compare(a.first, b.first, {}, name, name);
@@ -38,45 +41,63 @@ std::vector<Box> boxes_of(const Profile& profile) {
   std::vector<Box> boxes;
   std::vector<std::size_t> open;
   double position = 0;
-  for (const auto& [frames, bytes] : stacks) {
+  for (const auto& [frames, weight] : stacks) {
     std::size_t shared = 0;
     while (shared < std::min(open.size(), frames.size()) &&
            name(boxes[open[shared]].frame) == name(frames[shared]))
       ++shared;
     open.resize(shared);
     while (open.size() < frames.size()) {
-      boxes.push_back({frames[open.size()], open.size(), position});
+      const Frame* frame = frames[open.size()];
+      const std::size_t callers = open.empty() ? 0 : boxes[open.back()].path;
+      boxes.push_back(
+          {frame, open.size(), position, 0, callers * 31 + std::hash<std::string>()(frame->function)});
       open.push_back(boxes.size() - 1);
     }
-    for (const std::size_t box : open) boxes[box].bytes += bytes;
-    position += bytes;
+    for (const std::size_t box : open) boxes[box].weight += weight;
+    position += weight;
   }
   return boxes;
 }
 
+// Red for what has gained and blue for what has lost, the deeper the more.
+std::string colour_of_change(double before, double after) {
+  const double change = (after - before) / std::max(before, after);
+  const auto pale = static_cast<int>(235 - 150 * std::min(std::abs(change) * 2, 1.0));
+  return change > 0 ? fmt::format("rgb(245,{0},{0})", pale) : fmt::format("rgb({0},{0},245)", pale);
+}
+
 }  // namespace
 
-std::string to_flame_graph(const Profile& profile) {
+std::string to_flame_graph(const Profile& profile, const std::optional<Profile>& before) {
+  std::map<std::size_t, double> earlier;
+  for (const Box& box : before ? boxes_of(*before) : std::vector<Box>{}) earlier[box.path] = box.weight;
+  const auto text_of = [&](double weight) {
+    return profile.ns_per_sample ? significant(weight) + " ns" : amount(weight) + " B";
+  };
   const std::vector<Box> boxes = boxes_of(profile);
   double total = 0;
   std::size_t levels = 1;
   for (const Box& box : boxes) {
-    total = std::max(total, box.start + box.bytes);
+    total = std::max(total, box.start + box.weight);
     levels = std::max(levels, box.level + 1);
   }
   std::string out = fmt::format(
-      R"(<svg xmlns="http://www.w3.org/2000/svg" class="flame" role="img" aria-label="Flame graph of bytes" )"
+      R"(<svg xmlns="http://www.w3.org/2000/svg" class="flame" role="img" aria-label="Flame graph of {}" )"
       R"(width="100%" height="{}" font-family="sans-serif" font-size="12">)",
-      levels * level_height);
+      profile.ns_per_sample ? "time" : "bytes", levels * level_height);
   for (const Box& box : boxes) {
     const Frame& frame = *box.frame;
     // The inner svg clips the text to its box.
     out += fmt::format(
-        R"(<svg x="{:.3f}%" y="{}" width="{:.3f}%" height="{}"><title>{} B per cycle: {} {}</title>)"
+        R"(<svg x="{:.3f}%" y="{}" width="{:.3f}%" height="{}"><title>{} per cycle: {} {}</title>)"
         R"(<rect width="100%" height="100%" fill="{}" stroke="#fff8"/><text x="4" y="14" fill="#1a1a1a">{}</text></svg>)",
-        100 * box.start / total, (levels - 1 - box.level) * level_height, 100 * box.bytes / total,
-        level_height, amount(box.bytes / static_cast<double>(profile.cycles)), markup_escaped(frame.function),
-        markup_escaped(frame.file), frame.users ? "#f5a25d" : "#c3ccd8",
+        100 * box.start / total, (levels - 1 - box.level) * level_height, 100 * box.weight / total,
+        level_height, (before ? text_of(earlier[box.path]) + " to " : "") + text_of(box.weight),
+        markup_escaped(frame.function), markup_escaped(frame.file),
+        before        ? colour_of_change(earlier[box.path], box.weight)
+        : frame.users ? "#f5a25d"
+                      : "#c3ccd8",
         markup_escaped(short_name(frame.function)));
   }
   return out + "</svg>\n";
@@ -91,7 +112,8 @@ std::string to_folded_stacks(const Profile& profile) {
       std::ranges::replace(name, ';', ':');
       line += (line.empty() ? "" : ";") + name;
     }
-    out += fmt::format("{} {}\n", line.empty() ? "(unknown)" : line, stack.bytes);
+    out += fmt::format("{} {}\n", line.empty() ? "(unknown)" : line,
+                       profile.ns_per_sample ? stack.samples : stack.bytes);
   }
   return out;
 }

@@ -80,7 +80,7 @@ std::string to_html(const Document& document) {
     for (const Cell& note : section.notes) out += paragraph(note);
     if (!section.listing.empty())
       out += fmt::format("<pre>{}</pre>\n", markup_escaped_lines(section.listing));
-    if (section.flame_graph) out += to_flame_graph(*section.flame_graph);
+    if (section.flame_graph) out += to_flame_graph(*section.flame_graph, section.compared_with);
     out += "</section>\n";
   }
   return out + "</body></html>\n";

@@ -1,6 +1,8 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cctype>
+#include <utility>
 
 #include "documents/text.hpp"
 #include "renderers/render.hpp"
@@ -62,9 +64,7 @@ std::string indented(std::string_view listing) {
   return out;
 }
 
-}  // namespace
-
-std::string to_markdown(const Document& document) {
+std::string whole(const Document& document) {
   std::string out = fmt::format("## {}\n\n", escaped(document.title));
   if (!document.summary.text.empty()) out += toned(document.summary) + "\n\n";
   for (const Section& section : document.sections) {
@@ -82,6 +82,50 @@ std::string to_markdown(const Document& document) {
   }
   out.pop_back();
   return out;
+}
+
+void shorten(std::string& text, std::size_t most) {
+  if (text.size() <= most) return;
+  // Not inside a letter.
+  while ((static_cast<unsigned char>(text[most]) & 0xC0U) == 0x80) --most;
+  text.replace(most, std::string::npos, "…");
+}
+
+void shorten(Section& section, std::size_t most) {
+  const std::size_t most_letters = std::max<std::size_t>(4 * most, 200);
+  std::size_t lines = 0;
+  for (std::vector<Table::Line>& group : section.table.groups) {
+    const std::size_t room = most - std::min(most, std::exchange(lines, lines + group.size()));
+    group.resize(std::min(group.size(), room));
+    for (Table::Line& line : group) {
+      for (Cell& cell : line) shorten(cell.text, most_letters);
+    }
+  }
+  const std::size_t notes = section.notes.size();
+  section.notes.resize(std::min(notes, most));
+  for (Cell& note : section.notes) shorten(note.text, most_letters);
+  shorten(section.heading, most_letters);
+  shorten(section.listing, 10 * most_letters);
+  if (lines > most || notes > most)
+    section.notes.push_back(
+        {counted(lines - std::min(lines, most) + notes - std::min(notes, most), "more line") +
+         " are left out."});
+}
+
+}  // namespace
+
+std::string to_markdown(const Document& document, std::size_t most_bytes) {
+  std::string text = whole(document);
+  for (std::size_t most = 1024; text.size() > most_bytes && most > 0; most = most * 3 / 4) {
+    Document shorter = document;
+    shorter.sections.resize(std::min(shorter.sections.size(), most));
+    for (Section& section : shorter.sections) shorten(section, most);
+    shorter.sections.push_back(
+        {.notes = {
+             {"This is cut short. verdict.html and verdict.csv, which --out writes, have all of it."}}});
+    text = whole(shorter);
+  }
+  return text;
 }
 
 }  // namespace percycle::reports

@@ -20,6 +20,8 @@ class Terminal {
   explicit Terminal(bool colour) : colour_(colour) {}
 
   std::string render(const Document& document) && {
+    const std::string summary = toned(printable(document.summary.text), document.summary.tone);
+    if (document.summary_first) out_ += summary + "\n\n";
     for (const Section& section : document.sections) {
       if (section.detail) continue;
       if (!section.heading.empty()) out_ += styled(printable(section.heading), bold) + "\n\n";
@@ -28,8 +30,7 @@ class Terminal {
       if (!section.notes.empty()) out_ += '\n';
       if (!section.listing.empty()) out_ += section.listing + '\n';
     }
-    if (!document.summary.text.empty())
-      out_ += toned(printable(document.summary.text), document.summary.tone) + '\n';
+    if (!summary.empty() && !document.summary_first) out_ += summary + '\n';
     return std::move(out_);
   }
 

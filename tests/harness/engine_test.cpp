@@ -3,8 +3,8 @@
 
 #include <algorithm>
 
+#include "analysis/pairing.hpp"
 #include "analysis/sequential_test.hpp"
-#include "analysis/timing.hpp"
 #include "fake_launcher.hpp"
 
 namespace percycle::harness {

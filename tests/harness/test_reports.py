@@ -75,8 +75,8 @@ class Formats(Case):
             return self.folder / name
 
         baseline = f"--baseline={write('old', real_time=900)}"
-        self.assertIn("+22.2%", harness("gate", baseline, write("new", real_time=1.1, time_unit="us")).stdout)
-        harness("gate", baseline, self.folder / "new", "--stored-times", status=1)
+        self.assertIn("+22.2%", harness("gate", baseline, write("new", real_time=1.1, time_unit="us"), status=1).stdout)
+        harness("gate", baseline, self.folder / "new", "--threshold=25")
         harness("gate", baseline, write("error", real_time=0, error_occurred=True), status=1)
         harness("gate", baseline, write("skip", real_time=0, skipped=True), status=1)
 

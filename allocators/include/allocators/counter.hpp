@@ -19,6 +19,8 @@ struct Totals {
   std::uint64_t bytes = 0;  // as requested
   std::int64_t net_live = 0;
   std::int64_t peak_live = 0;
+  std::uint64_t others_allocations = 0;  // of the above, those of threads that run no loop
+  std::uint64_t others_bytes = 0;
   std::uint64_t late_bytes = 0;  // that other threads requested after the loops had ended; not in `bytes`
   bool bypassed = false;         // a library was loaded in a way that binds it to another malloc than ours
 };

@@ -6,6 +6,7 @@ namespace declarations {
 
 constexpr const char* budget_bytes = "percycle.budget_bytes";
 constexpr const char* budget_allocations = "percycle.budget_allocations";
+constexpr const char* budget_peak_bytes = "percycle.budget_peak_bytes";
 constexpr const char* baseline = "percycle.baseline";
 constexpr const char* operations = "percycle.operations";
 constexpr const char* threshold = "percycle.threshold";

@@ -28,6 +28,11 @@ inline void budget_allocations(benchmark::State& state, double per_cycle) {
   detail::declare(state, declarations::budget_allocations, per_cycle);
 }
 
+/// The run fails if the loop ever holds more than this many bytes beyond those that it began with.
+inline void budget_peak_bytes(benchmark::State& state, double bytes) {
+  detail::declare(state, declarations::budget_peak_bytes, bytes);
+}
+
 /// The other scenarios of the group (the name up to its first '/') are shown as ratios to this one.
 inline void baseline(benchmark::State& state) { detail::declare(state, declarations::baseline, 1); }
 

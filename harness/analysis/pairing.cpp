@@ -1,0 +1,119 @@
+#include "analysis/pairing.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "analysis/calls.hpp"
+#include "analysis/statistics.hpp"
+
+namespace percycle::harness {
+namespace {
+
+using namespace reports;
+
+constexpr std::uint64_t cache_line = 64;
+
+std::vector<const Launch*> paired(const std::vector<Launch>& launches) {
+  std::vector<const Launch*> found;
+  for (const Launch& launch : launches) {
+    if (launch.paired) found.push_back(&launch);
+  }
+  return found;
+}
+
+std::vector<double> ratios_of(const std::vector<Launch>& old, const std::vector<Launch>& now) {
+  const std::vector<const Launch*> before = paired(old);
+  const std::vector<const Launch*> after = paired(now);
+  std::vector<double> ratios;
+  for (std::size_t i = 0; i < std::min(before.size(), after.size()); ++i) {
+    // In logarithms: the middle of a half and a double must be 1, or noise would look like a slowdown.
+    std::vector<double> logarithms(std::min(before[i]->calls.size(), after[i]->calls.size()));
+    for (std::size_t call = 0; call < logarithms.size(); ++call)
+      logarithms[call] = std::log(own_ns(after[i]->calls[call]) / own_ns(before[i]->calls[call]));
+    ratios.push_back(std::exp(median(logarithms)));
+  }
+  return ratios;
+}
+
+double median_ns(const std::vector<const Launch*>& launches) {
+  std::vector<double> values;
+  for (const Launch* launch : launches) {
+    for (const Call& call : launch->calls) values.push_back(own_ns(call));
+  }
+  return median(values);
+}
+
+// Those that were made side by side, or else the one that shared the machine.
+double long_run_ns(const Observations& seen) {
+  const std::vector<const Launch*> quiet = paired(seen.long_runs);
+  return median_ns(quiet.empty() ? std::vector{&seen.long_runs[0]} : quiet);
+}
+
+struct Spot {
+  std::uint64_t offset = 0;
+  double share = 0;
+};
+
+std::map<std::string, Spot> spots_in(const Recording& recording) {
+  double total = 0;
+  for (const Stack& stack : recording.stacks) total += static_cast<double>(stack.samples);
+  std::map<std::string, Spot> spots;
+  for (const Hit& hit : recording.hits) {
+    spots[hit.function].offset = hit.function_address % cache_line;
+    spots[hit.function].share += static_cast<double>(hit.weight) / total;
+  }
+  return spots;
+}
+
+}  // namespace
+
+bool compared_by_slices(const Observations& old, const Observations& now, const Policy& policy) {
+  const std::vector<double> ratios = ratios_of(old.slices, now.slices);
+  if (ratios.empty() || old.long_runs.empty() || now.long_runs.empty()) return !ratios.empty();
+  const auto is_near = [&](const Observations& side) {
+    return std::abs(std::log(long_run_ns(side) / median_ns(paired(side.slices)))) <=
+           std::log1p(policy.near_long_run);
+  };
+  return is_near(old) && is_near(now) &&
+         long_run_ns(now) / long_run_ns(old) <= median(ratios) * (1 + policy.unexplained);
+}
+
+std::vector<double> paired_ratios(const Observations& old, const Observations& now, const Policy& policy) {
+  return compared_by_slices(old, now, policy) ? ratios_of(old.slices, now.slices)
+                                              : ratios_of(old.long_runs, now.long_runs);
+}
+
+std::optional<Move> moved_function(const Observations& old, const Observations& now, const Policy& policy) {
+  if (!old.samples || !now.samples) return std::nullopt;
+  const std::map<std::string, Spot> before = spots_in(*old.samples);
+  std::optional<Move> move;
+  double hottest = policy.notable_share;
+  for (const auto& [function, spot] : spots_in(*now.samples)) {
+    const auto earlier = before.find(function);
+    if (spot.share < hottest || earlier == before.end() || earlier->second.offset == spot.offset) continue;
+    hottest = spot.share;
+    move = {function, earlier->second.offset, spot.offset};
+  }
+  return move;
+}
+
+Pairing pairing_of(const Observations& old, const Observations& now, const Policy& policy) {
+  Pairing pairing{.run = {}, .ratios = paired_ratios(old, now, policy)};
+  const std::vector<double> of_slices = ratios_of(old.slices, now.slices);
+  if (!of_slices.empty() && !compared_by_slices(old, now, policy)) pairing.slice_ratio = median(of_slices);
+  if (!old.timed_instructions || !now.timed_instructions) return pairing;
+  const auto rate = [](const Recording& recording) {
+    return per_cycle(recording.instructions.executed, cycles_in(recording.call));
+  };
+  if (unseen_share(*old.timed_instructions, *old.samples) > policy.unseen_share ||
+      unseen_share(*now.timed_instructions, *now.samples) > policy.unseen_share) {
+    return pairing;
+  }
+  pairing.move = moved_function(old, now, policy);
+  pairing.move->old_instructions = rate(*old.timed_instructions);
+  pairing.move->new_instructions = rate(*now.timed_instructions);
+  return pairing;
+}
+
+}  // namespace percycle::harness

@@ -1,0 +1,48 @@
+#include "run/frames.hpp"
+
+#include <algorithm>
+
+#include "model/storage.hpp"
+
+namespace percycle::harness {
+namespace {
+
+bool starts_with_any(const std::string& text, std::initializer_list<std::string_view> prefixes) {
+  return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return text.starts_with(prefix); });
+}
+
+}  // namespace
+
+Code FrameMaker::code_in(const std::filesystem::path& module, const std::vector<SourceLine>& lines) const {
+  Code code{module.filename(), {}};
+  const bool system_module =
+      code.module != binary_ && (starts_with_any(module.lexically_normal(), {"/lib", "/usr/lib", "["}) ||
+                                 starts_with_any(code.module, {"libstdc++", "libgcc", "libbenchmark"}));
+  for (const SourceLine& line : lines) {
+    std::string file = std::filesystem::path(line.file).lexically_normal();
+    const bool system_code = file.starts_with("/usr/") && file.find("/include/") != std::string::npos;
+    const bool users =
+        !system_module && !system_code && !starts_with_any(line.function, {"std::", "__gnu_cxx::"});
+    if (users && file.starts_with(here_)) file.erase(0, here_.size());
+    code.frames.push_back({line.function.empty() ? "(no symbol)" : reports::valid_utf8(line.function),
+                           reports::valid_utf8(file.empty() ? code.module : file), line.line, users,
+                           &line != &lines.back()});
+  }
+  return code;
+}
+
+std::vector<reports::Frame> frames_of(const std::vector<const Code*>& stack) {
+  std::vector<reports::Frame> frames;
+  for (const Code* code : stack) {
+    if (code->module.starts_with("libpercycle_")) continue;
+    for (const reports::Frame& frame : code->frames) {
+      const bool is_runner =
+          code->module.starts_with("libbenchmark") || frame.function.starts_with("benchmark::internal::");
+      if (is_runner && std::ranges::any_of(frames, &reports::Frame::users)) return frames;
+      frames.push_back(frame);
+    }
+  }
+  return frames;
+}
+
+}  // namespace percycle::harness

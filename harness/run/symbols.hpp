@@ -1,0 +1,37 @@
+// From the addresses of a live process to functions and lines, through libdw.
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "run/frames.hpp"
+
+struct Dwfl;
+
+namespace percycle::harness {
+
+class Symbols {
+ public:
+  struct Place {
+    Code code;
+    std::uint64_t address = 0;  // these two as they are in its file
+    std::uint64_t function_address = 0;
+  };
+
+  /// `binary` is the scenario's file.
+  Symbols(pid_t process, const std::filesystem::path& binary);
+
+  const Place& at(std::uint64_t address);
+
+ private:
+  std::unique_ptr<Dwfl, void (*)(Dwfl*)> modules_;
+  FrameMaker frames_;
+  std::map<std::uint64_t, Place> known_;
+};
+
+}  // namespace percycle::harness
