@@ -26,7 +26,8 @@ def timed(*command: object, statuses: Sequence[int] = (0,)) -> tuple[float, str]
 
 
 def measure(*arguments: object, statuses: Sequence[int] = (0,)) -> tuple[float, list[Row]]:
-    seconds, output = timed(HARNESS, *arguments, "--format=csv", statuses=statuses)
+    own = arguments.index("--") if "--" in arguments else len(arguments)
+    seconds, output = timed(HARNESS, *arguments[:own], "--format=csv", *arguments[own:], statuses=statuses)
     return seconds, list(csv.DictReader(io.StringIO(output)))
 
 
@@ -56,7 +57,7 @@ def other_core(busy: bool) -> Iterator[None]:
 
     def compile_until_stopped() -> None:
         while busy and not stop.is_set():
-            timed("g++", "-std=c++20", "-O2", "-S", "-o", "/dev/null", ROOT / "benchmarks/workloads.cpp")
+            timed("g++", "-std=c++20", "-O2", "-S", "-o", "/dev/null", ROOT / "benchmarks/suites.cpp")
 
     neighbour = threading.Thread(target=compile_until_stopped)
     neighbour.start()

@@ -6,18 +6,48 @@ import json
 import statistics
 import subprocess
 import time
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from common import HARNESS, ROOT, SCRATCH, compile_plugin, markdown, measure, other_core, stock_program, timed
+from common import HARNESS, ROOT, SCRATCH, Row, compile_plugin, markdown, measure, other_core, stock_program, timed
 
 PLUGINS = ROOT / "build/plugins"
 
 
+NANOSECONDS = {"ns": 1, "us": 1e3, "ms": 1e6, "s": 1e9}
+
+
 def stock_times(program: Path, *options: str) -> tuple[float, dict[str, float]]:
-    seconds, output = timed(program, "--benchmark_format=json", *options)
-    return seconds, {entry["name"]: entry["real_time"] / entry.get("percycle.operations", 1)
-                     for entry in json.loads(output)["benchmarks"]}
+    SCRATCH.mkdir(exist_ok=True)
+    seconds, _ = timed(program, *options, f"--benchmark_out={SCRATCH}/stock.json")
+    return seconds, {entry["name"]: entry["real_time"] * NANOSECONDS[entry["time_unit"]] / entry.get("percycle.operations", 1)
+                     for entry in json.loads((SCRATCH / "stock.json").read_text())["benchmarks"] if "real_time" in entry}
+
+
+def print_agreement(rows: list[Row], theirs: dict[str, float]) -> None:
+    ratios = sorted((float(row["ns_per_cycle"]) / theirs[row["scenario"]], row["scenario"]) for row in rows if row["ns_per_cycle"])
+    apart = [f"{name} {ratio:.2f}" for ratio, name in ratios if not 1 / 1.15 <= ratio <= 1.15]
+    print(f"our times over theirs: median {statistics.median(ratio for ratio, _ in ratios):.2f};"
+          f" {len(apart)} of {len(ratios)} are over 15% apart:", ", ".join(apart))
+
+
+def compare(program: Path, *arguments: str) -> None:
+    """Any program that uses the shared Google Benchmark, with its defaults and with ours."""
+    their_seconds, theirs = stock_times(program, *arguments)
+    our_seconds, rows = measure(f"--exec={program}", f"--out={SCRATCH}/{program.name}", "--", *arguments)
+    print(f"{program.name}: {len(rows)} rows in {our_seconds:.1f} s, against {their_seconds:.1f} s ({our_seconds / their_seconds:.2f})")
+    print_agreement(rows, theirs)
+
+
+def suites() -> None:
+    SCRATCH.mkdir(exist_ok=True)
+    program = SCRATCH / "suites"
+    timed("g++", "-std=c++20", "-O2", ROOT / "benchmarks/suites.cpp", "-o", program, "-lbenchmark")
+    lines = []
+    for cost, options in [("none", []), ("main", []), ("load", []), ("set_up", []), ("none", ["--quick"])]:
+        pairs = [(measure(f"--exec={program}", *options, "--", cost)[0], stock_times(program, cost)[0]) for _ in range(3)]
+        ours, theirs = sorted(pairs, key=lambda pair: pair[0] / pair[1])[1]
+        lines.append([" ".join([cost, *options]), f"{ours:.2f} s", f"{theirs:.2f} s", f"{ours / theirs:.2f}"])
+    print(markdown(["fixed cost", "Percycle", "Google Benchmark", "ratio, the middle of three"], lines))
 
 
 def peak_megabytes(*arguments: str) -> float:
@@ -38,16 +68,13 @@ def peak_megabytes(*arguments: str) -> float:
 def main_job() -> None:
     our_seconds, rows = measure("--scenario=all")
     their_seconds, theirs = stock_times(stock_program("all", *sorted((PLUGINS / "release").glob("*.so"))))
-    ratios = sorted((float(row["ns_per_cycle"]) / theirs[row["scenario"]], row["scenario"]) for row in rows)
     print(f"{len(rows)} scenarios: {our_seconds:.1f} s, against {their_seconds:.1f} s ({our_seconds / their_seconds:.2f}),"
           f" in {peak_megabytes('--scenario=all'):.0f} MB")
-    print(f"our times over theirs: median {statistics.median(ratio for ratio, _ in ratios):.2f},"
-          f" {sum(0.9 <= ratio <= 1.1 for ratio, _ in ratios)} within 10%; furthest:",
-          ", ".join(f"{name} {ratio:.2f}" for ratio, name in ratios[:3] + ratios[-3:]))
+    print_agreement(rows, theirs)
 
 
 def matrix() -> None:
-    seconds, rows = measure("--config=all", "--allocator=all")
+    seconds, rows = measure("--config=all", "--allocator=all", "--quick")
     print(f"matrix: {len(rows)} cells in {seconds:.0f} s, {seconds / len(rows):.3f} s a cell")
     seconds, _ = measure("profile", "--scenario=cycle/std_promise", f"--out={SCRATCH}/profile")
     print(f"profile: {seconds:.2f} s")
@@ -75,9 +102,10 @@ def scaling() -> None:
                       "static void text(benchmark::State& s) { for (auto _ : s) benchmark::DoNotOptimize(std::string(s.range(0), 'x')); }\n"
                       "BENCHMARK(text)->DenseRange(16, 15 + COUNT);\n")
     table: dict[str, list[str]] = {}
-    sizes = (1, 100, 1000)
+    sizes = (1, 10, 100)
     for count in sizes:
         plugin = compile_plugin(source, f"many{count}", f"-DCOUNT={count}")
+        rebuilt = compile_plugin(source, f"rebuilt{count}", f"-DCOUNT={count + 1}")
         chosen, results = f"--plugin={plugin}", SCRATCH / "many/results.json"
         commands: dict[str, list[object]] = {
             "list": ["list", chosen],
@@ -86,15 +114,22 @@ def scaling() -> None:
             "profile": ["profile", chosen, f"--out={SCRATCH}/profile"],
             "gate, two files": ["gate", f"--baseline={results}", results],
             "gate, stored baseline": ["gate", f"--baseline={results}", chosen],
-            "gate, baseline build": ["gate", f"--baseline={plugin}", chosen],
+            "gate, baseline build": ["gate", f"--baseline={plugin}", f"--plugin={rebuilt}"],
         }
-        # At the largest size the slowest command has the second core, which halves the wait.
-        with ThreadPoolExecutor(1) as first, ThreadPoolExecutor(1) as second:
-            runs = {name: (second if count == sizes[-1] and "build" in name else first).submit(
-                timed, HARNESS, *arguments, statuses=(0, 3)) for name, arguments in commands.items()}
-        for name, run in runs.items():
-            table.setdefault(name, []).append(f"{run.result()[0]:.3g} s")
+        for name, arguments in commands.items():
+            table.setdefault(name, []).append(f"{timed(HARNESS, *arguments, statuses=(0, 1, 3))[0]:.3g} s")
     print(markdown(["command", *(f"{count:,}" for count in sizes)], ([name, *times] for name, times in table.items())))
+
+
+def many_families() -> None:
+    SCRATCH.mkdir(exist_ok=True)
+    source = SCRATCH / "families.cpp"
+    source.write_text("#include <benchmark/benchmark.h>\nstatic int all = [] { for (int i = 0; i < 10000; ++i)\n"
+                      "benchmark::RegisterBenchmark(('f' + std::to_string(i)).c_str(), [](benchmark::State& s) { for (auto _ : s)"
+                      " benchmark::DoNotOptimize(std::string(99, 'x')); }); return 0; }();\n")
+    chosen = f"--plugin={compile_plugin(source, 'families')}"
+    print(f"10,000 families: list one shard {timed(HARNESS, 'list', chosen, '--shard=7/5000')[0]:.2f} s,"
+          f" measure one row with --quick {timed(HARNESS, chosen, '--scenario=f7777', '--quick')[0]:.2f} s")
 
 
 def large_files() -> None:
@@ -110,8 +145,12 @@ def large_files() -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (main_job, matrix, steadiness, scaling, large_files)}
+    parts = {part.__name__: part for part in (suites, main_job, matrix, steadiness, scaling, many_families, large_files)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=parts, nargs="+", default=parts)
-    for chosen_part in parser.parse_args().only:
+    parser.add_argument("--program", nargs=argparse.REMAINDER, help="instead, compare this benchmark program, with its arguments")
+    given = parser.parse_args()
+    if given.program:
+        compare(Path(given.program[0]).resolve(), *given.program[1:])
+    for chosen_part in [] if given.program else given.only:
         parts[chosen_part]()

@@ -166,8 +166,8 @@ std::vector<Explanation> explain(const std::vector<Finding>& findings,
     const Profile suspects = suspects_of(counterparts[i], *finding.row);
     if (suspects.stacks.empty() || suspects.stacks[0].frames.empty()) continue;
     const Frame& own = *own_frame(suspects.stacks[0]);
-    by_family[family_of(finding)] =
-        add(finding.key, own.function + own.file + std::to_string(own.line) + what_rose(finding), {{}, suspects});
+    by_family[family_of(finding)] = add(
+        finding.key, own.function + own.file + std::to_string(own.line) + what_rose(finding), {{}, suspects});
   }
   for (const Finding& finding : findings) {
     if (!fails_on_bytes(finding) || finding.row->profile) continue;

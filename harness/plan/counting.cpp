@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <tuple>
 #include <utility>
 
 #include "analysis/calls.hpp"
@@ -72,11 +73,19 @@ std::uint64_t cycles_for(Trial& trial, const Plan& plan) {
   return std::min(longer, round_up(plan.rules.policy.growth) * shorter);
 }
 
-std::optional<Outcome> against_baseline(const Trial& trial, const Policy& policy) {
+struct Standing {
+  std::optional<Outcome> outcome = {};
+  bool same_totals = false;
+};
+
+Standing against_baseline(const Trial& trial, const Policy& policy) {
   const std::optional<Row> before = trial.old_build ? conclude(*trial.old_build, policy) : trial.stored;
   const Row after = conclude(trial.subject, policy);
-  if (!before || !before->counts || !after.counts) return std::nullopt;
-  return compare_counts(*before, after, policy);
+  if (!before || !before->counts || !after.counts) return {};
+  const auto totals = [](const Counts& c) {
+    return std::tuple(c.cycles, c.bytes, c.allocations, c.net_live_bytes, c.variation.has_value());
+  };
+  return {compare_counts(*before, after, policy), totals(*before->counts) == totals(*after.counts)};
 }
 
 double seconds_spent(const std::vector<const CountRun*>& runs, const Subject& subject) {
@@ -128,9 +137,12 @@ std::optional<Step> next_count(Trial& trial, const Plan& plan) {
     step.parts = {{side}};
     if (side->seen.counts.empty() || side->seen.counts.back().wanted_cycles != step.cycles) return step;
   }
-  // A difference might be a race that the first runs did not show.
-  const bool in_doubt =
-      plan.goals.purpose == Goals::Purpose::verdict && against_baseline(trial, policy) >= Outcome::undecided;
+  const Standing standing =
+      plan.goals.purpose == Goals::Purpose::verdict ? against_baseline(trial, policy) : Standing{};
+  // A difference might be a race that the first runs did not show. Agreement is the second process's word
+  // already.
+  const bool in_doubt = standing.outcome >= Outcome::undecided;
+  if (standing.same_totals && !in_doubt) return std::nullopt;
   for (Subject* side : live_sides(trial)) {
     const std::optional<Kind> kind = next_repeat(*side, in_doubt, plan);
     if (!kind) continue;
@@ -157,7 +169,7 @@ bool counts_second_call(const Trial& trial, const Plan& plan) {
 
 bool counts_fail(const Trial& trial, const Policy& policy) {
   return conclude(trial.subject, policy).status == Status::failed ||
-         against_baseline(trial, policy) == Outcome::failed;
+         against_baseline(trial, policy).outcome == Outcome::failed;
 }
 
 }  // namespace percycle::harness

@@ -139,13 +139,13 @@ class WorkerAgent final : public Agent {
   }
 
   void select(const reports::Scenario& scenario, Suite& suite) {
-    if (counter_ == nullptr && scenario_.name.empty()) level_heap();
-    scenario_ = scenario;
+    const bool is_first = std::exchange(scenario_, scenario).name.empty();
     if (!suite.select({scenario.family.c_str(), scenario.occurrence, scenario.index}))
       return end(Cause::not_registered);
     Dl_info library{};
     dladdr(counter_ != nullptr ? counter_->backend_malloc() : dlsym(RTLD_NEXT, "malloc"), &library);
     reply_.malloc_library = library.dli_fname;
+    if (counter_ == nullptr && is_first) level_heap();
     if (const char* route = counter_ != nullptr ? counter_->self_test() : nullptr)
       end(Cause::uncountable, route);
   }

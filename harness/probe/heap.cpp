@@ -24,6 +24,8 @@ void level_heap() {
   for (std::size_t size = smallest; size < smallest + 64 * step; size += step) {
     for (int block = 0; block < 7; ++block) take(size);
   }
+  // A large request brings those of the fast bins back among the others.
+  take(page);
   // The smallest size is cut from any other free block, before the heap grows. This much covers what a start
   // leaves behind, without using up what a large program has freed.
   std::uintptr_t last = 0;

@@ -131,7 +131,8 @@ Section news_of(const std::vector<Item>& items, const NameRow& name) {
     }
   }
   std::vector<Item> shown;
-  std::ranges::copy_if(items, std::back_inserter(shown), [&](const Item& item) { return chosen.contains(item.comparison); });
+  std::ranges::copy_if(items, std::back_inserter(shown),
+                       [&](const Item& item) { return chosen.contains(item.comparison); });
   Section section{.table = table_of(shown)};
   for (const auto& [outcome, rows] : others) {
     const std::string names =
@@ -232,7 +233,8 @@ std::vector<Cell> notes_on(const Verdict& verdict, const NameRow& name) {
 Document describe(const Verdict& verdict) {
   const std::vector<Item> items = items_of(verdict);
   const bool one_build = std::ranges::all_of(verdict.findings, [&](const Finding& finding) {
-    return finding.key.config == verdict.findings[0].key.config && finding.key.allocator == verdict.findings[0].key.allocator;
+    return finding.key.config == verdict.findings[0].key.config &&
+           finding.key.allocator == verdict.findings[0].key.allocator;
   });
   const NameRow name = [&](const RowKey& key) { return one_build ? key.scenario : key.text(); };
   Document document{"Percycle gate", summary_of(verdict), {news_of(items, name)}, true};

@@ -43,6 +43,24 @@ TEST(CountRules, OverAnotherLengthWhatComesOnceOrNowAndThenIsNoChange) {
 
 TEST(CountRules, LosingTheCountsIsNoPass) { EXPECT_EQ(outcome(with_bytes({0, 0}), Row{}), Outcome::failed); }
 
+TEST(TimeRules, ASlowdownIsUndecidedOnlyIfMovedCodeRanAsManyInstructions) {
+  const Row before{.key = {}, .time = Estimate{100}, .pairing = Pairing{"run"}};
+  Row after = before;
+  after.pairing = {.run = "run", .comparisons = 1, .ratios = std::vector(20, 1.3)};
+  const auto verdict = [&] { return compare_times(before, after, {{}, Thresholds({}, {})}).outcome; };
+  EXPECT_EQ(verdict(), Outcome::failed);
+  after.pairing->move = {"f", 0, 48, 1000, 1001};
+  EXPECT_EQ(verdict(), Outcome::undecided);
+  after.pairing->move->new_instructions = 1010;
+  EXPECT_EQ(verdict(), Outcome::failed);
+}
+
+TEST(CountRules, APeakMayRiseByATenthAndAPage) {
+  const auto peak = [](std::int64_t bytes) { return Row{.key = {}, .counts = Counts{1, 1, 1, 0, bytes}}; };
+  EXPECT_EQ(compare_counts(peak(100'000), peak(114'096), {}), Outcome::unchanged);
+  EXPECT_EQ(compare_counts(peak(100'000), peak(114'097), {}), Outcome::failed);
+}
+
 TEST(InstructionRules, MallocMayTakeOtherPathsOnlyOnAnotherHeap) {
   Row before{.key = {}, .counts = Counts{100, 300, 1}, .instructions = Instructions{1000, 2'287'000, 0, 0}};
   Row after = before;

@@ -21,8 +21,22 @@ class Habits(Case):
         return (self.folder / name).stat().st_size
 
     def test_a_lazy_load_is_paid_a_few_times_for_all_rows(self):
-        self.assertEqual([row["bytes_per_cycle"] for row in self.measure("lazy")], ["24"] * 12)
-        self.assertLessEqual(self.tally("loads"), 4)
+        for group in ("lazy/[0-9]*", "lazy_fixed"):
+            self.assertEqual([row["bytes_per_cycle"] for row in self.measure(group)], ["24"] * 12)
+            self.assertLessEqual(self.tally("loads"), 6)
+            (self.folder / "loads").unlink()
+
+    def test_only_the_rows_that_need_a_load_inherit_it(self):
+        table = by_name(self.measure("lazy"))
+        self.assertEqual(table["lazy/bystander"]["label"], "as main left it")
+        self.assertGreaterEqual(float(table["lazy/timed/iterations:1"]["ns_per_cycle"]), 3e8)
+
+    def test_a_file_is_not_read_while_it_is_written(self):
+        (self.folder / "data").write_text("x")
+        self.assertEqual([row["status"] for row in self.measure("file", options=["--min-time=0.05"])], ["ok"] * 4)
+
+    def test_a_timer_that_main_set_still_fires(self):
+        self.measure("timer", "timer", options=["--timeout=5"])
 
     def test_a_slow_start_is_paid_a_few_times_and_rows_stay_isolated(self):
         self.assertEqual([row["label"] for row in self.measure("isolated", "slow")], ["alone"] * 12)

@@ -1,7 +1,10 @@
 import json
+import shutil
+import subprocess
+import time
 import xml.etree.ElementTree as xml
 
-from support import FIXTURES, Case, harness, plugin, rows
+from support import FIXTURES, HARNESS, Case, harness, plugin, rows, run
 
 OLD, NEW = plugin("old"), plugin("new")
 
@@ -44,8 +47,56 @@ class StoredBaseline(Case):
         self.assertIn("1 improved", harness("gate", self.baseline, OLD, *only("bytes/one_more")).stdout)
 
     def test_a_leak_fails_though_it_allocates_no_more(self):
-        self.accept(OLD, *only("leaks"))
+        self.accept(OLD, *only("leaks"), "--cycles=1000")
         self.assertEqual(outcomes(rows("gate", self.baseline, NEW, *only("leaks"), status=1), "kept B/cycle"), {"leaks": "FAILED"})
+
+    def test_leaks_with_threads_and_peaks_and_cold_bytes_fail(self):
+        self.accept(OLD, *only("live"), "--cycles=1000")
+        failed = {(row["scenario"].split("/")[1], row["measure"]) for row in rows("gate", self.baseline, NEW, *only("live"), status=1)
+                  if row["outcome"] == "FAILED"}
+        self.assertEqual(failed, {("threads", "kept B/cycle"), ("threads", "peak B"), ("peak", "peak B"), ("cold", "cold B")})
+
+    def test_clock_seeds_timers_and_lasting_errors_raise_no_alarm(self):
+        self.accept(OLD, *only("steady"), "--cycles=100000")
+        time.sleep(1)
+        self.assertIn("skips itself with an error on both sides", harness("gate", self.baseline, NEW, *only("steady")).stdout)
+
+    def test_an_option_that_cannot_be_honoured_is_refused(self):
+        self.accept(OLD, *only("slower"))
+        for option in ("--instructions", "--stored-times", "--threshold=5"):
+            self.refused("gate", self.baseline, NEW, *only("slower"), option, saying=option.partition("=")[0] + " cannot be honoured")
+
+    def test_accept_never_weakens(self):
+        self.accept(OLD, *only("longer"), "--cycles=1", "--instructions")
+        self.accept(OLD, *only("longer"))
+        before = self.file.read_text()
+        self.assertGreater(json.loads(before)["rows"][0]["counts"]["cycles"], 1000)
+        self.assertIn("instructions", json.loads(before)["rows"][0])
+        for options, env in [(["--cycles=1"], None), ([], {"PATH": str(self.folder)})]:
+            self.assertIn("would weaken", harness("gate", self.baseline, OLD, *only("longer"), "--accept", *options, env=env, status=2).stderr)
+        self.assertEqual(self.file.read_text(), before)
+
+    def test_accepts_at_the_same_time_lose_nothing(self):
+        names = ["slower", "faster", "tolerant"]
+        self.file = self.folder / "baseline.json"
+        command = [HARNESS, "gate", f"--baseline={self.file}", OLD, "--accept"]
+        for process in [subprocess.Popen([*command, *only(name)], stdout=subprocess.DEVNULL) for name in names]:
+            self.assertEqual(process.wait(), 0)
+        self.assertEqual(len(json.loads(self.file.read_text())["rows"]), 3)
+
+    def test_a_shard_of_new_rows_passes(self):
+        self.accept(OLD, *only("slower"))
+        self.assertIn("PASSED: 1 new", harness("gate", self.baseline, OLD, *only("slower", "faster"), "--shard=2/2").stdout)
+
+    def test_instructions_of_another_path_are_not_stored(self):
+        result = harness("gate", f"--baseline={self.folder}/b.json", OLD, *only("dispatching"), "--accept", "--instructions", status=2)
+        self.assertIn("takes another path", result.stderr)
+
+    def test_another_allocator_is_never_compared_silently(self):
+        for name in ("glibc", "jemalloc"):
+            harness(OLD, *only("slower"), f"--allocator={name}", "--counts-only", "--cycles=10", f"--out={self.folder}/{name}")
+        self.assertIn("The baseline's 'glibc' is compared with the candidate's 'jemalloc'",
+                      harness("gate", f"--baseline={self.folder}/glibc/results.json", self.folder / "jemalloc/results.json").stdout)
 
     def test_another_suite_cannot_replace_the_baseline(self):
         self.accept(OLD, *only("slower"))
@@ -54,7 +105,7 @@ class StoredBaseline(Case):
         self.assertEqual(self.file.read_text(), before)
 
     def test_varying_counts_neither_flake_nor_go_unchecked(self):
-        self.accept(OLD, *only("race"))
+        self.accept(OLD, *only("race"), "--cycles=100000")
         table = rows("gate", self.baseline, NEW, *only("race"), status=1)
         self.assertEqual(outcomes(table, "B/cycle"), {"race/same": "unchanged", "race/worse": "FAILED"})
 
@@ -137,6 +188,43 @@ class BaselineBuild(Case):
         first = harness("gate", self.baseline, NEW, *only("slower", "faster", "bytes"), f"--out={self.folder}", status=1).stdout
         again = harness("gate", f"--baseline={self.folder}/before.json", self.folder / "results.json", status=1).stdout
         self.assertEqual(again, first)
+
+    def test_a_slowdown_on_the_real_clock_names_its_function_first(self):
+        output = harness("gate", self.baseline, NEW, *only("parts"), "--min-time=0.05", f"--out={self.folder}", status=1).stdout
+        self.assertRegex(output, r"^FAILED: 1 failed; time \+")
+        self.assertRegex(output, r"ns gained .*\n─.*\n.*slowed_part.*\n")
+        self.assertIn("differ between the two builds: new.so", output)
+        self.assertRegex(xml.parse(self.folder / "junit.xml").find(".//failure").text, r"the threshold is 2.5%[\s\S]*slowed_part")
+        self.assertRegex((self.folder / "verdict.html").read_text(), r"ns to [^<]*slowed_part[^<]*</title><rect[^>]*rgb\(245,")
+
+    def test_a_rare_stall_fails_and_is_called_one(self):
+        self.assertIn("a rare stall", harness("gate", self.baseline, NEW, *only("rare_stall"), status=1).stdout)
+
+    def test_identical_builds_pass_without_running(self):
+        copy = shutil.copy(FIXTURES / "faults.so", self.folder)
+        self.assertIn("The two builds are identical", harness("gate", f"--baseline={copy}", plugin("faults"), *only("hang")).stdout)
+
+    def test_the_old_side_gets_its_own_library_or_is_refused(self):
+        build = self.folder / "build"
+        build.mkdir()
+
+        def library(size):
+            run("g++", "-shared", "-fPIC", "-xc++", "-", "-o", build / "libmy.so", input=f"void f() {{ delete[] new char[{size}]; }}")
+
+        library(100)
+        run("g++", "-shared", "-fPIC", "-xc++", "-", "-o", build / "my.so", f"-L{build}", "-lmy", "-lbenchmark", f"-Wl,-rpath,{build}",
+            input="#include <benchmark/benchmark.h>\nvoid f(); void g(benchmark::State& s) { for (auto _ : s) f(); } BENCHMARK(g);")
+        old = shutil.copytree(build, self.folder / "old")
+        library(300)
+        gate = ["gate", f"--baseline={old}/my.so", f"--plugin={build}/my.so", "--counts-only", "--cycles=10"]
+        self.assertIn("differ between the two builds: libmy.so", harness(*gate, status=1).stdout)
+        (old / "libmy.so").unlink()
+        self.refused(*gate, saying="would load the new build's")
+
+    def test_total_time_leaves_rows_undecided_and_warn_lets_them_pass_by_name(self):
+        gate = ["gate", self.baseline, NEW, *only("parts"), "--min-time=30", "--total-time=0.5"]
+        self.assertIn("UNDECIDED", harness(*gate, status=3).stdout)
+        self.assertRegex(harness(*gate, "--undecided=warn").stdout, r"^PASSED: 1 undecided[\s\S]*\nparts +undecided")
 
     def test_no_answer_in_time_exits_3(self):
         result = harness("gate", self.baseline, NEW, *only("slower"), "--max-time=0.000001", "--format=junit", status=3)

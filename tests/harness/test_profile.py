@@ -1,4 +1,5 @@
 import json
+import re
 import xml.etree.ElementTree as xml
 
 from support import ALLOCATORS, ROOT, Case, harness, plugin, rows, run
@@ -28,6 +29,15 @@ class Profile(Case):
         folded = recording.with_suffix(".folded").read_text().splitlines()
         self.assertEqual(sum(int(line.rpartition(" ")[2]) for line in folded), 111000)
         self.assertIn("resized", "".join(xml.parse(recording.with_suffix(".svg")).getroot().itertext()))
+
+    def test_a_time_profile_shares_the_time_among_functions_and_sleeps(self):
+        output = harness("profile", "--time", plugin("old"), "--scenario=parts", "--scenario=napping", f"--out={self.folder}").stdout
+        self.assertRegex(output, r"escape\.hpp:\d+")
+        for name, function, least, most in [("parts", "unchanged_part", 0.5, 0.8), ("napping", "usleep|napping(?!.*unchanged_part)", 0.9, 1)]:
+            [folded] = self.folder.glob(f"profile.{name}.*.time.folded")
+            stacks = [line.rpartition(" ") for line in folded.read_text().splitlines()]
+            share = sum(int(weight) for stack, _, weight in stacks if re.search(function, stack)) / sum(int(s[2]) for s in stacks)
+            self.assertTrue(least <= share <= most, (name, share))
 
     def test_a_scenario_that_allocates_nothing_says_so(self):
         self.assertIn("allocates nothing", self.profile("--scenario=zero/paused"))

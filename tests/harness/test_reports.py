@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import unittest
+import xml.etree.ElementTree as xml
 
 from support import BUILD, FIXTURES, HARNESS, Case, by_name, harness, parse_csv, plugin, rows, run
 
@@ -79,6 +80,24 @@ class Formats(Case):
         harness("gate", baseline, self.folder / "new", "--threshold=25")
         harness("gate", baseline, write("error", real_time=0, error_occurred=True), status=1)
         harness("gate", baseline, write("skip", real_time=0, skipped=True), status=1)
+
+        memory = {"real_time": 900, "iterations": 1000, "allocs_per_iter": 1, "max_bytes_used": 64, "total_allocated_bytes": 1024}
+        baseline = f"--baseline={write('old', **memory)}"
+        harness("gate", baseline, write("new", **memory | {"iterations": 8, "total_allocated_bytes": 512}))
+        for change in ({"allocs_per_iter": 2}, {"total_allocated_bytes": 1040}, {"max_bytes_used": 9000}):
+            harness("gate", baseline, write("new", **memory | change), status=1)
+
+    def test_any_verdict_fits_a_comment_and_is_well_formed(self):
+        for name, ns in [("old", 1), ("new", 2)]:
+            entries = [{"name": f"{'한' * 100}\uffff{index}", "time_unit": "ns", "real_time": ns} for index in range(3000)]
+            (self.folder / name).write_text(json.dumps({"context": {"host_name": name}, "benchmarks": entries}))
+        harness("gate", f"--baseline={self.folder}/old", self.folder / "new", f"--out={self.folder}", status=1)
+        markdown = (self.folder / "verdict.md").read_text()
+        self.assertLess(len(markdown), 65536)
+        self.assertRegex(markdown, r"FAILED: 3000 failed; time \+100.0%[\s\S]*different machines")
+        self.assertEqual(len(xml.parse(self.folder / "junit.xml").findall(".//failure")), 3000)
+        times = [row for row in parse_csv((self.folder / "verdict.csv").read_text()) if row["measure"] == "ns/cycle"]
+        self.assertEqual({(row["before"], row["after"], row["change_percent"]) for row in times}, {("1", "2", "100")})
 
 
 @unittest.skipUnless((BUILD / "plugins/lto").exists(), "needs the built-in scenarios")
