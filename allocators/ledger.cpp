@@ -23,7 +23,7 @@ class Shadow {
  public:
   Block& slot_of(const void* address) {
     const auto number = reinterpret_cast<std::uintptr_t>(address);
-    std::atomic<Block*>& region = regions_[(number >> region_bits) % regions_.size()];
+    const std::atomic_ref<Block*> region(regions_[(number >> region_bits) % regions_.size()]);
     // Acquire pairs with the release that published the mapping.
     Block* slots = region.load(std::memory_order_acquire);
     if (slots == nullptr) [[unlikely]]
@@ -40,7 +40,7 @@ class Shadow {
   static_assert(sizeof(Block) == 8);
 
   // Nothing here may call malloc.
-  [[gnu::noinline]] static Block* map(std::atomic<Block*>& region) {
+  [[gnu::noinline]] static Block* map(std::atomic_ref<Block*> region) {
     void* memory = mmap(nullptr, region_bytes, PROT_READ | PROT_WRITE,
                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (memory == MAP_FAILED) {
@@ -55,7 +55,8 @@ class Shadow {
     return first;
   }
 
-  std::array<std::atomic<Block*>, std::size_t{1} << (address_bits - region_bits)> regions_{};
+  // Plain pointers, because clang gives up on constructing millions of atomics at compile time.
+  std::array<Block*, std::size_t{1} << (address_bits - region_bits)> regions_{};
 };
 
 // constinit, because malloc is called before any constructor has run.

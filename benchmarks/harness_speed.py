@@ -43,7 +43,7 @@ def suites() -> None:
     program = SCRATCH / "suites"
     timed("g++", "-std=c++20", "-O2", ROOT / "benchmarks/suites.cpp", "-o", program, "-lbenchmark")
     lines = []
-    for cost, options in [("none", []), ("main", []), ("load", []), ("set_up", []), ("none", ["--quick"])]:
+    for cost, *options in [["none"], ["main"], ["load"], ["set_up"], ["none", "--quick"]]:
         pairs = [(measure(f"--exec={program}", *options, "--", cost)[0], stock_times(program, cost)[0]) for _ in range(3)]
         ours, theirs = sorted(pairs, key=lambda pair: pair[0] / pair[1])[1]
         lines.append([" ".join([cost, *options]), f"{ours:.2f} s", f"{theirs:.2f} s", f"{ours / theirs:.2f}"])

@@ -90,15 +90,13 @@ std::vector<Trial> Measurement::trials_of(const Catalog& catalog) {
 
 Results Measurement::run(std::vector<Trial>& trials, const Plan& plan, std::optional<Shard> shard) const {
   const Policy& policy = plan.rules.policy;
-  const std::vector<int> cpus = allowed_cpus();
   const std::size_t jobs = std::clamp<std::size_t>(trials.size(), 1, options_.jobs.value_or(usable_cores()));
   try {
     VisibleProgress progress;
-    Scheduler scheduler(jobs, cpus);
+    Scheduler scheduler(jobs, allowed_cpus());
     ProcessLauncher launcher(targets_, workplace_, policy.fixed_cost, policy.fewest_hosts, jobs);
     drive(trials, plan, launcher, scheduler, progress, std::random_device()());
-  } catch (const Interrupted&) {
-    // What they have seen so far is reported.
+  } catch (const Interrupted&) {  // NOLINT(bugprone-empty-catch): what the trials have seen is reported
   }
 
   std::vector<const Subject*> subjects(trials.size());

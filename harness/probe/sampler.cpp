@@ -46,7 +46,7 @@ void take_sample(int, siginfo_t* info, void*) {
   Sample& sample = samples[place];
   // It stands also for those that could not be delivered meanwhile.
   sample.weight = 1 + info->si_overrun;
-  sample.depth = backtrace(sample.addresses, std::size(sample.addresses));
+  sample.depth = backtrace(sample.addresses, static_cast<int>(std::size(sample.addresses)));
   errno = error;
 }
 

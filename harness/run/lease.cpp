@@ -179,12 +179,13 @@ std::optional<Call> Lease::try_without_load(std::int64_t iterations) {
   // A load inside the loop of an Iterations(n) function is what its author wants timed.
   request.tentative_loop = target_.scenario.fixed_iterations == 0;
   try {
-    const Call call = guarded([&] { return worker_->ask(request).call; });
+    Call call = guarded([&] { return worker_->ask(request).call; });
     need_ = Need::nothing;
     return call;
   } catch (const ScenarioEnded& ended) {
     const Ending& end = ended.ending;
-    if (end.cause != Cause::crowded && !(end.cause == Cause::crashed && end.number == SIGKILL)) throw;
+    const bool was_stopped = end.cause == Cause::crashed && end.number == SIGKILL;
+    if (end.cause != Cause::crowded && !was_stopped) throw;
   }
   need_ = Need::load;
   leave_tenancy();

@@ -27,14 +27,14 @@ std::string size_of(const TimeChange& time) {
 
 std::string figures_of(const Comparison& comparison) {
   if (comparison.time) {
-    const std::string size = size_of(*comparison.time);
+    std::string size = size_of(*comparison.time);
     if (comparison.outcome != Outcome::failed) return size;
     return fmt::format("{}; the threshold is {:g}%", size, comparison.time->threshold * 100);
   }
   const Total& before = *comparison.before;
   const Total& after = *comparison.after;
   const std::optional<double> ratio = comparison.ratio();
-  const std::string change = ratio ? percent_change(*ratio) : "";
+  std::string change = ratio ? percent_change(*ratio) : "";
   const MetricInfo& metric = info(comparison.metric);
   if (metric.instrument == Instrument::instructions || !metric.per_cycle) return change;
   if (comparison.outcome == Outcome::unchanged) return "over " + counted(after.cycles, "cycle");

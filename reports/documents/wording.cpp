@@ -106,7 +106,7 @@ std::string in_words(const Warning& warning) {
 }  // namespace
 
 std::string in_words(const Ending& ending) {
-  const std::string text = valid_utf8(ending.text);
+  std::string text = valid_utf8(ending.text);
   const std::string last_words = text.empty() ? "" : ": " + text;
   const auto number = static_cast<int>(ending.number);
   switch (ending.cause) {

@@ -27,7 +27,8 @@ std::optional<Total> reported(const Row& row, const char* name, bool is_rate = f
   const auto counter = row.counters.find(name);
   if (length == row.counters.end() || counter == row.counters.end()) return std::nullopt;
   const double value = std::max(counter->second * (is_rate ? length->second : 1), 0.0);
-  if (!(value < 1e18 && length->second >= 1 && length->second < 1e18)) return std::nullopt;
+  const bool is_countable = value < 1e18 && length->second >= 1 && length->second < 1e18;
+  if (!is_countable) return std::nullopt;
   const auto total = static_cast<std::uint64_t>(std::llround(value));
   return Total{{total, total}, static_cast<std::uint64_t>(length->second)};
 }
