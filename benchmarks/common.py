@@ -12,6 +12,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 HARNESS = ROOT / "build/harness"
 SCRATCH = ROOT / "build/benchmarks"
+SCRATCH.mkdir(exist_ok=True)
 
 Row = dict[str, str]
 
@@ -32,7 +33,6 @@ def measure(*arguments: object, statuses: Sequence[int] = (0,)) -> tuple[float, 
 
 
 def compile_plugin(source: Path, name: str, *flags: str) -> Path:
-    SCRATCH.mkdir(exist_ok=True)
     plugin = SCRATCH / f"{name}.so"
     timed("g++", "-std=c++20", "-O2", "-shared", "-fPIC", *flags, source, "-o", plugin, "-lbenchmark")
     return plugin
@@ -40,7 +40,6 @@ def compile_plugin(source: Path, name: str, *flags: str) -> Path:
 
 def stock_program(name: str, *plugins: Path) -> Path:
     """The very same machine code under Google Benchmark alone, after a thread has run, as in the harness."""
-    SCRATCH.mkdir(exist_ok=True)
     source = SCRATCH / "stock.cpp"
     source.write_text("#include <benchmark/benchmark.h>\n#include <thread>\n"
                       "static int started = (std::thread([] {}).join(), 0);\nBENCHMARK_MAIN();\n")

@@ -11,13 +11,10 @@ from pathlib import Path
 from common import HARNESS, ROOT, SCRATCH, Row, compile_plugin, markdown, measure, other_core, stock_program, timed
 
 PLUGINS = ROOT / "build/plugins"
-
-
 NANOSECONDS = {"ns": 1, "us": 1e3, "ms": 1e6, "s": 1e9}
 
 
 def stock_times(program: Path, *options: str) -> tuple[float, dict[str, float]]:
-    SCRATCH.mkdir(exist_ok=True)
     seconds, _ = timed(program, *options, f"--benchmark_out={SCRATCH}/stock.json")
     return seconds, {entry["name"]: entry["real_time"] * NANOSECONDS[entry["time_unit"]] / entry.get("percycle.operations", 1)
                      for entry in json.loads((SCRATCH / "stock.json").read_text())["benchmarks"] if "real_time" in entry}
@@ -39,7 +36,6 @@ def compare(program: Path, *arguments: str) -> None:
 
 
 def suites() -> None:
-    SCRATCH.mkdir(exist_ok=True)
     program = SCRATCH / "suites"
     timed("g++", "-std=c++20", "-O2", ROOT / "benchmarks/suites.cpp", "-o", program, "-lbenchmark")
     lines = []
@@ -96,7 +92,6 @@ def steadiness() -> None:
 
 
 def scaling() -> None:
-    SCRATCH.mkdir(exist_ok=True)
     source = SCRATCH / "many.cpp"
     source.write_text("#include <benchmark/benchmark.h>\n#include <string>\n"
                       "static void text(benchmark::State& s) { for (auto _ : s) benchmark::DoNotOptimize(std::string(s.range(0), 'x')); }\n"
@@ -122,7 +117,6 @@ def scaling() -> None:
 
 
 def many_families() -> None:
-    SCRATCH.mkdir(exist_ok=True)
     source = SCRATCH / "families.cpp"
     source.write_text("#include <benchmark/benchmark.h>\nstatic int all = [] { for (int i = 0; i < 10000; ++i)\n"
                       "benchmark::RegisterBenchmark(('f' + std::to_string(i)).c_str(), [](benchmark::State& s) { for (auto _ : s)"
@@ -133,7 +127,6 @@ def many_families() -> None:
 
 
 def large_files() -> None:
-    SCRATCH.mkdir(exist_ok=True)
     for count in (10_000, 100_000):
         entries = [{"name": f"group{i // 10}/{i}", "run_type": "iteration", "iterations": 1000, "real_time": 1.5 + i,
                     "cpu_time": 1.5 + i, "time_unit": "ns", "items_per_second": 1e6} for i in range(count)]

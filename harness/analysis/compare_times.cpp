@@ -34,7 +34,8 @@ Comparison compare_paired(const Row& before, const Pairing& pairing, double thre
     case Answer::no_slower:
       return settled(comparison, Outcome::unchanged);
     case Answer::not_yet:
-      return settled(comparison, Outcome::undecided, Reason::too_noisy);
+      return settled(comparison, Outcome::undecided,
+                     pairing.cut_short ? Reason::unfinished : Reason::too_noisy);
     case Answer::slower:
       break;
   }

@@ -101,7 +101,11 @@ std::optional<Move> moved_function(const Observations& old, const Observations& 
 Pairing pairing_of(const Observations& old, const Observations& now, const Policy& policy) {
   Pairing pairing{.run = {}, .ratios = paired_ratios(old, now, policy)};
   const std::vector<double> of_slices = ratios_of(old.slices, now.slices);
-  if (!of_slices.empty() && !compared_by_slices(old, now, policy)) pairing.slice_ratio = median(of_slices);
+  if (!of_slices.empty() && !compared_by_slices(old, now, policy)) {
+    // Old slices that are slower than their long run met noise, which can hide a steady slowdown too.
+    const double noise = std::max(median_ns(paired(old.slices)) / long_run_ns(old), 1.0);
+    pairing.slice_ratio = median(of_slices) * noise;
+  }
   if (!old.timed_instructions || !now.timed_instructions) return pairing;
   const auto rate = [](const Recording& recording) {
     return per_cycle(recording.instructions.executed, cycles_in(recording.call));

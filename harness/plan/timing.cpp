@@ -156,9 +156,12 @@ Step paired_step(Subject& old, Subject& now, const Plan& plan) {
   const SlicePlan before = slices_for(old, plan);
   const SlicePlan after = slices_for(now, plan);
   const std::size_t sliced = std::min(old.seen.slices.size(), now.seen.slices.size());
-  const bool too_early_to_tell = sliced <= static_cast<std::size_t>(policy.fewest_launches);
+  const std::size_t long_runs =
+      std::min(paired_launches(old.seen.long_runs), paired_launches(now.seen.long_runs));
+  // Slices go on between the long runs, because a spell of noise may be all that set the first ones apart.
+  const bool slices_are_due = sliced <= policy.fewest_launches * (long_runs + 1);
   if (before.launches > 0 && after.launches > 0 &&
-      (too_early_to_tell || compared_by_slices(old.seen, now.seen, policy))) {
+      (slices_are_due || compared_by_slices(old.seen, now.seen, policy))) {
     const std::int64_t length = std::min(before.iterations, after.iterations);
     const int calls = std::min(before.calls, after.calls);
     Step step = timed(Kind::slices, {{&old, length, calls}, {&now, length, calls}}, 0, 1);

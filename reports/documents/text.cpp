@@ -58,9 +58,13 @@ std::string counted(std::uint64_t count, std::string_view noun) {
 std::string short_name(const std::string& function) {
   constexpr std::size_t readable = 60;
   if (function.size() <= readable) return function;
+  constexpr std::string_view anonymous = "(anonymous namespace)::";
+  std::string whole = function;
+  for (std::size_t at = 0; (at = whole.find(anonymous, at)) != std::string::npos;)
+    whole.erase(at, anonymous.size());
   std::string name;
   int depth = 0;
-  for (const char c : function) {
+  for (const char c : whole) {
     const bool opens = (c == '<' || c == '(') && !name.ends_with("operator");
     if ((c == '>' || c == ')') && depth > 0) --depth;
     if (depth == 0) name += c;

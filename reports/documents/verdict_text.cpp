@@ -84,7 +84,8 @@ std::string remark_of(const Comparison& comparison, const Finding& finding) {
     case Reason::identical:
       return "the builds are identical";
     case Reason::unfinished:
-      return "the run ended before this was known (see --total-time)";
+      return (comparison.time ? size_of(*comparison.time) + "; " : "") +
+             "the run ended before this was known, by --total-time or an interrupt";
     case Reason::runs_now:
       return "runs now; in the baseline it failed or was skipped";
     case Reason::nothing_compared:

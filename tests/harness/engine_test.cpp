@@ -206,5 +206,16 @@ TEST(Engine, TheGateSeesWhatTheTableSees) {
   }
 }
 
+TEST(Engine, NoiseInTheFirstSlicesIsNotBlamedOnARareStall) {
+  // A neighbour on the same core can slow a multiplication down to a division's pace.
+  const Curve old{
+      [noisy = 30](double n) mutable { return n * (n > 2000 && n < 4000 && noisy-- > 0 ? 400e-9 : 200e-9); }};
+  const Trial trial = FakeLauncher({old, steady(400)}, 1).run({.purpose = Goals::Purpose::verdict});
+  const Pairing pairing = pairing_of(trial.old_build->seen, trial.subject.seen, {});
+  EXPECT_NEAR(pairing.ratios.back(), 2, 0.01);
+  EXPECT_FALSE(pairing.slice_ratio);
+  EXPECT_LE(trial.subject.seen.long_runs.size(), 4);
+}
+
 }  // namespace
 }  // namespace percycle::harness
