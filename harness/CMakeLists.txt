@@ -12,7 +12,7 @@ add_subdirectory(probe)
 percycle_add_layer(analysis USES model
   SOURCES calls.cpp compare.cpp compare_times.cpp compare_totals.cpp complexity.cpp conclusions.cpp counts.cpp
           explanations.cpp pairing.cpp sequential_test.cpp statistics.cpp thresholds.cpp timing.cpp)
-percycle_add_layer(plan USES analysis SOURCES counting.cpp plan.cpp procedures.cpp recording.cpp timing.cpp)
+percycle_add_layer(plan USES analysis PRIVATE Threads::Threads SOURCES counting.cpp plan.cpp procedures.cpp recording.cpp timing.cpp)
 percycle_add_layer(process USES model PRIVATE ${CMAKE_DL_LIBS} SOURCES child.cpp resources.cpp signals.cpp system.cpp)
 percycle_add_layer(suite USES process PRIVATE percycle_wire SOURCES allocator.cpp binary.cpp catalog.cpp counterparts.cpp
           elf_file.cpp)

@@ -68,6 +68,11 @@ std::map<std::string, Spot> spots_in(const Recording& recording) {
 
 }  // namespace
 
+bool never_slept(const Observations& seen) {
+  return std::ranges::all_of(seen.interleaved,
+                             [](const Launch& launch) { return launch.calls[0].waiting_seconds > 0; });
+}
+
 bool compared_by_slices(const Observations& old, const Observations& now, const Policy& policy) {
   const std::vector<double> ratios = ratios_of(old.slices, now.slices);
   if (ratios.empty() || old.long_runs.empty() || now.long_runs.empty()) return !ratios.empty();
@@ -75,8 +80,14 @@ bool compared_by_slices(const Observations& old, const Observations& now, const 
     return std::abs(std::log(long_run_ns(side) / median_ns(paired(side.slices)))) <=
            std::log1p(policy.near_long_run);
   };
-  return is_near(old) && is_near(now) &&
-         long_run_ns(now) / long_run_ns(old) <= median(ratios) * (1 + policy.unexplained);
+  if (is_near(old) && is_near(now) &&
+      long_run_ns(now) / long_run_ns(old) <= median(ratios) * (1 + policy.unexplained)) {
+    return true;
+  }
+  const std::vector<double> interleaved = ratios_of(old.interleaved, now.interleaved);
+  return !interleaved.empty() && never_slept(old) && never_slept(now) &&
+         std::abs(std::log(interleaved.back() / median(ratios))) <=
+             std::log1p(policy.unexplained_interleaved);
 }
 
 std::vector<double> paired_ratios(const Observations& old, const Observations& now, const Policy& policy) {

@@ -9,8 +9,12 @@
 
 namespace percycle::harness {
 
+/// Only then can the wait for a CPU be taken out of an interleaved run.
+bool never_slept(const reports::Observations& seen);
+
 /// Whether slices may stand in: on each side they are near the long run, and the new side's long run has not
-/// gained more on its slices than the old side's.
+/// gained more on its slices than the old side's. Noise can fail that test, so it also suffices that
+/// interleaved long runs give the same ratio.
 bool compared_by_slices(const reports::Observations& old, const reports::Observations& now,
                         const Policy& policy);
 

@@ -54,6 +54,13 @@ Instrument Step::instrument() const {
   return kind == Kind::stacks ? Instrument::stacks : Instrument::clock;
 }
 
+std::vector<reports::Launch> reports::Observations::* Step::launches() const {
+  using reports::Observations;
+  return kind == Kind::slices     ? &Observations::slices
+         : kind == Kind::long_run ? &Observations::long_runs
+                                  : &Observations::interleaved;
+}
+
 std::vector<Step> Plan::next_steps(Trial& trial, std::size_t slot) const {
   if (trial.subject.seen.ending) return {};
   std::optional<Step> step;

@@ -53,6 +53,7 @@ struct Step {
     stacks,
     slices,
     long_run,
+    interleaved,
     spot_check,
     samples,
     timed_instructions
@@ -72,6 +73,8 @@ struct Step {
   bool essential = true;  // if not, a failure costs the row only this step's figures
 
   reports::Instrument instrument() const;
+  /// Where a timed step's launches are kept.
+  std::vector<reports::Launch> reports::Observations::* launches() const;
 };
 
 struct Plan {

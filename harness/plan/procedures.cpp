@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <future>
 #include <utility>
 
 #include "analysis/calls.hpp"
@@ -167,13 +168,12 @@ struct Contender {
   // Each turn begins with a call that is not kept, which refills the caches and the branch predictors.
   void warm_up(const Step& step, const Policy& policy) const {
     const Scenario& scenario = part.subject->scenario;
-    if (step.kind == Kind::long_run) return lead_up_to(*runner, scenario, part.iterations, policy);
+    if (step.kind != Kind::slices) return lead_up_to(*runner, scenario, part.iterations, policy);
     runner->call(part.iterations);
     if (launch.calls.empty()) honour_warm_up(*runner, scenario, part.iterations);
   }
 
-  void take_turn(const Step& step, const Policy& policy) {
-    warm_up(step, policy);
+  void make_calls() {
     for (int call = 0; call < part.calls; ++call)
       launch.calls.push_back(with_time(runner->call(part.iterations)));
   }
@@ -191,13 +191,22 @@ void take_turns(const Step& step, const StartWorker& start, std::mt19937& random
   };
   bool whole = each_in_random_order(
       [&](Contender& c) { c.runner = std::make_unique<Watched>(*c.part.subject, step, start, policy); });
-  for (int turn = 0; whole && turn < step.turns; ++turn)
-    whole = each_in_random_order([&](Contender& c) { c.take_turn(step, policy); });
-  if (!whole) return;
-  for (Contender& contender : contenders) {
-    Observations& seen = contender.part.subject->seen;
-    (step.kind == Kind::slices ? seen.slices : seen.long_runs).push_back(std::move(contender.launch));
+  const bool at_once = step.kind == Kind::interleaved;
+  for (int turn = 0; whole && turn < step.turns; ++turn) {
+    whole = each_in_random_order([&](Contender& c) {
+      c.warm_up(step, policy);
+      if (!at_once) c.make_calls();
+    });
   }
+  if (whole && at_once) {
+    const auto run = [&](Contender& c) { return attempt(*c.part.subject, step, [&] { c.make_calls(); }); };
+    std::future<bool> other = std::async(std::launch::async, run, std::ref(contenders[1]));
+    const bool first = run(contenders[0]);
+    whole = other.get() && first;
+  }
+  if (!whole) return;
+  for (Contender& contender : contenders)
+    (contender.part.subject->seen.*step.launches()).push_back(std::move(contender.launch));
 }
 
 std::int64_t next_length(const Pace& pace, double seconds, const Policy& policy) {
@@ -232,7 +241,7 @@ std::vector<Call> calibrate(Runner& runner, const Scenario& scenario, double sec
 }
 
 void perform(const Step& step, const StartWorker& start, std::mt19937& random, const Policy& policy) {
-  if (step.kind == Kind::slices || step.kind == Kind::long_run)
+  if (step.kind == Kind::slices || step.kind == Kind::long_run || step.kind == Kind::interleaved)
     return take_turns(step, start, random, policy);
   Subject& subject = *step.parts[0].subject;
   attempt(subject, step, [&] {

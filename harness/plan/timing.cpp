@@ -150,6 +150,13 @@ bool is_settled(const Subject& old, const Subject& now, const Plan& plan) {
                              : spent > policy.max_time && ratios.size() >= policy.patient_launches;
 }
 
+bool keeps_apart(const Subject& side) { return needs_solitude(side) || side.seen.origin.claims; }
+
+bool may_interleave(const Subject& side, const Policy& policy) {
+  return !keeps_apart(side) && !side.scenario.manual_time && !side.seen.slices.empty() &&
+         side.seen.interleaved.size() < policy.most_interleaved && never_slept(side.seen);
+}
+
 // Both sides make the same calls: the shorter of those that each would make by itself.
 Step paired_step(Subject& old, Subject& now, const Plan& plan) {
   const Policy& policy = plan.rules.policy;
@@ -157,7 +164,8 @@ Step paired_step(Subject& old, Subject& now, const Plan& plan) {
   const SlicePlan after = slices_for(now, plan);
   const std::size_t sliced = std::min(old.seen.slices.size(), now.seen.slices.size());
   const std::size_t long_runs =
-      std::min(paired_launches(old.seen.long_runs), paired_launches(now.seen.long_runs));
+      std::min(paired_launches(old.seen.long_runs), paired_launches(now.seen.long_runs)) +
+      now.seen.interleaved.size();
   // Slices go on between the long runs, because a spell of noise may be all that set the first ones apart.
   const bool slices_are_due = sliced <= policy.fewest_launches * (long_runs + 1);
   if (before.launches > 0 && after.launches > 0 &&
@@ -173,7 +181,10 @@ Step paired_step(Subject& old, Subject& now, const Plan& plan) {
       return Part{&side, long_run_length(side), divide_up(repetitions_of(side), policy.most_launches)};
     return Part{&side, std::min(long_run_length(side), long_run_length(other))};
   };
-  return timed(Kind::long_run, {part(old, now), part(now, old)}, 0, 1);
+  const bool interleave = may_interleave(old, policy) && may_interleave(now, policy);
+  Step step = timed(interleave ? Kind::interleaved : Kind::long_run, {part(old, now), part(now, old)}, 0, 1);
+  step.alone = !interleave;
+  return step;
 }
 
 }  // namespace
@@ -190,14 +201,11 @@ std::vector<Step> next_paired_timing(Subject& old, Subject& now, const Plan& pla
   if (is_settled(old, now, plan)) return {};
 
   Step step = paired_step(old, now, plan);
-  const auto kind = step.kind == Kind::slices ? &Observations::slices : &Observations::long_runs;
+  const auto kind = step.launches();
   const std::size_t done = std::min(paired_launches(old.seen.*kind), paired_launches(now.seen.*kind));
   step.paired = true;
   step.host = static_cast<int>(done);
   step.remaining = std::max(policy.most_launches / 3 - step.host, 1);
-  const auto keeps_apart = [](const Subject& side) {
-    return needs_solitude(side) || side.seen.origin.claims;
-  };
   if (!keeps_apart(old) && !keeps_apart(now)) return {step};
 
   // One at a time: idle threads might spin through the other's turn, and both would want the same files.

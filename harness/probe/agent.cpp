@@ -153,7 +153,7 @@ class WorkerAgent final : public Agent {
   void run(const Request& request, Suite& suite) {
     if (request.tentative_seconds > 0) begin_tentative_part(request);
     claims::begin_call(fuse_.has_value());
-    threads::stop_resting();
+    if (!request.confined) threads::stop_resting();
     window_.begin_call();
     suite.run(request.iterations);
     end_tentative_part();

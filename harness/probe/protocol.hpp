@@ -38,6 +38,7 @@ struct Request {
   reports::Scenario scenario = {};
   std::int64_t iterations = 0;
   int cpu = -1;                  // on which to begin
+  bool confined = false;         // and to stay, for this call
   double tentative_seconds = 0;  // if set, a call that takes longer is killed, and one that would write stops
   bool tentative_loop = false;   // otherwise that holds only until its loop begins
   std::string library = {};

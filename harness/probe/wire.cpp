@@ -25,7 +25,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Call, iterations, real_seconds, cpu_seconds, 
 
 namespace percycle::probe {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Request, kind, scenario, iterations, cpu, tentative_seconds,
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Request, kind, scenario, iterations, cpu, confined, tentative_seconds,
                                    tentative_loop, library, file)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Reply, ended, ending, claims, scenarios, forkable, waited_seconds, process,
                                    malloc_library, call)

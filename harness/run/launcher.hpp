@@ -16,6 +16,7 @@ struct Order {
   bool alone = false;
   bool unshared = false;  // its first call must already be as fast as in a process that was not forked
   bool later = false;     // than the second in which the target was first counted
+  bool confined = false;  // to its CPU, which is safe only for what has been seen to work alone
 };
 
 class Launcher {

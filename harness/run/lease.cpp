@@ -94,7 +94,7 @@ Origin Lease::origin() const {
 }
 
 probe::Request Lease::run_request(std::int64_t iterations) const {
-  return {.kind = Kind::run, .iterations = iterations, .cpu = order_.cpu};
+  return {.kind = Kind::run, .iterations = iterations, .cpu = order_.cpu, .confined = order_.confined};
 }
 
 void Lease::start(Host& host) const {

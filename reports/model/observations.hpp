@@ -78,6 +78,7 @@ struct Observations {
   std::vector<Call> calibration = {};  // ever longer calls in one worker, from one iteration on
   std::vector<Launch> long_runs = {};  // with Iterations(n), the calls of that length
   std::vector<Launch> slices = {};
+  std::vector<Launch> interleaved = {};  // long runs that shared one CPU with the other build's
   std::vector<CountRun> counts = {};
   std::optional<Recording> instructions = {};
   std::optional<Recording> spot_check = {};  // a few samples, to see that callgrind took the same path

@@ -206,6 +206,15 @@ TEST(Engine, TheGateSeesWhatTheTableSees) {
   }
 }
 
+TEST(Engine, ALongRunThatNoiseSlowedCostsTheGateOneInterleavedRun) {
+  Curve now = steady(89);
+  now.beside_others = 1.5;
+  const Trial trial = FakeLauncher({steady(89), now}, 1).run({.purpose = Goals::Purpose::verdict});
+  const Observations& seen = trial.subject.seen;
+  EXPECT_TRUE(compared_by_slices(trial.old_build->seen, seen, {}));
+  EXPECT_EQ(std::pair(seen.long_runs.size(), seen.interleaved.size()), std::pair(1UL, 1UL));
+}
+
 TEST(Engine, NoiseInTheFirstSlicesIsNotBlamedOnARareStall) {
   // A neighbour on the same core can slow a multiplication down to a division's pace.
   const Curve old{

@@ -3,6 +3,7 @@
 
 #include <cmath>
 #include <functional>
+#include <mutex>
 #include <random>
 #include <vector>
 
@@ -78,17 +79,19 @@ class FakeLauncher final : public Launcher {
   double noise(double deviation) { return std::exp(deviation * std::normal_distribution<double>()(random_)); }
 
   reports::Call call(Entry& entry, std::int64_t iterations) {
+    const std::lock_guard lock(mutex_);
     const Curve& curve = curves_[entry.order.target];
     const double bias =
         biases_.try_emplace({entry.order.target, entry.order.host}, noise(curve.bias)).first->second;
     double own = curve.seconds(static_cast<double>(iterations)) * bias * noise(curve.jitter);
-    if (!entry.order.alone) own *= curve.beside_others;
+    if (!entry.order.alone && !entry.order.confined) own *= curve.beside_others;
     if (entry.calls.empty()) own += curve.cold_start;
 
     reports::Call call;
     call.iterations = iterations;
     call.cpu_seconds = own;
     call.waiting_seconds = own > 0.003 ? own * curve.waits / (1 - curve.waits) : 0;
+    if (entry.order.confined) call.waiting_seconds = own;
     call.real_seconds = call.loop_seconds = own + call.waiting_seconds;
     call.set_up_seconds = curve.set_up;
     call.other_threads_seconds = curve.has_helper ? own : 0;
@@ -98,6 +101,7 @@ class FakeLauncher final : public Launcher {
   }
 
   std::vector<Curve> curves_;
+  std::mutex mutex_;
   std::mt19937 random_;
   std::map<std::pair<std::size_t, int>, double> biases_;
 };
