@@ -12,16 +12,18 @@ add_subdirectory(probe)
 percycle_add_layer(analysis USES model
   SOURCES calls.cpp compare.cpp compare_times.cpp compare_totals.cpp complexity.cpp conclusions.cpp counts.cpp
           explanations.cpp pairing.cpp sequential_test.cpp statistics.cpp thresholds.cpp timing.cpp)
-percycle_add_layer(plan USES analysis PRIVATE Threads::Threads SOURCES counting.cpp plan.cpp procedures.cpp recording.cpp timing.cpp)
+percycle_add_layer(plan USES analysis PRIVATE Threads::Threads
+  SOURCES bisection.cpp counting.cpp plan.cpp procedures.cpp recording.cpp timing.cpp)
 percycle_add_layer(process USES model PRIVATE ${CMAKE_DL_LIBS} SOURCES child.cpp resources.cpp signals.cpp system.cpp)
 percycle_add_layer(suite USES process PRIVATE percycle_wire SOURCES allocator.cpp binary.cpp catalog.cpp counterparts.cpp
           elf_file.cpp)
+percycle_add_layer(project USES suite SOURCES builders.cpp cache.cpp git.cpp project.cpp sources.cpp)
 percycle_add_layer(run USES suite wire PRIVATE Threads::Threads ${PERCYCLE_LIBDW}
   SOURCES callgrind.cpp frames.cpp heaptrack.cpp heaptrack_records.cpp hosts.cpp lease.cpp process_launcher.cpp
           sampling.cpp scheduler.cpp symbols.cpp worker.cpp)
-percycle_add_layer(cli USES plan run renderers PRIVATE CLI11::CLI11
-  SOURCES accept.cpp doctor_command.cpp driver.cpp gate.cpp gate_command.cpp measurement.cpp options.cpp output.cpp
-          profile_command.cpp progress.cpp run_commands.cpp)
+percycle_add_layer(cli USES plan project run renderers PRIVATE CLI11::CLI11
+  SOURCES accept.cpp doctor_command.cpp driver.cpp gate.cpp gate_command.cpp history_command.cpp measurement.cpp
+          options.cpp output.cpp profile_command.cpp progress.cpp run_commands.cpp)
 
 target_include_directories(percycle_analysis PUBLIC include)
 target_compile_definitions(percycle_process

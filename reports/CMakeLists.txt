@@ -9,8 +9,8 @@ percycle_add_layer(model USES allocators PRIVATE nlohmann_json::nlohmann_json
   SOURCES files.cpp google_benchmark_json.cpp json_text.cpp merge.cpp metrics.cpp patterns.cpp results.cpp results_json.cpp)
 target_link_libraries(percycle_model PUBLIC fmt::fmt)
 percycle_add_layer(documents USES model
-  SOURCES explanation_section.cpp flat_table.cpp profile_sections.cpp results_document.cpp shared_notes.cpp text.cpp
-          verdict_document.cpp verdict_text.cpp wording.cpp)
+  SOURCES explanation_section.cpp flat_table.cpp history_document.cpp profile_sections.cpp results_document.cpp
+          shared_notes.cpp text.cpp verdict_document.cpp verdict_text.cpp wording.cpp)
 percycle_add_layer(renderers USES documents
-  SOURCES csv.cpp flame_graph.cpp html.cpp junit.cpp markdown.cpp terminal.cpp)
+  SOURCES chart.cpp csv.cpp flame_graph.cpp html.cpp junit.cpp markdown.cpp terminal.cpp)
 target_include_directories(percycle_renderers PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

@@ -1,5 +1,4 @@
-# Gates counts and time against the pull request's base, in two shards, and merges their results.
-# To copy it, replace scripts/gate with your own build of both revisions and `harness gate --baseline=OLD --plugin=NEW`.
+# Gates counts and time against the pull request's base, in two shards.
 name: gate
 on: pull_request
 permissions:
@@ -14,33 +13,12 @@ jobs:
         shard: [1, 2]
     steps:
       - uses: actions/checkout@v4
+      - uses: ./
         with:
-          fetch-depth: 0
-      - name: Compare with the base
-        env:
-          BASE: ${{ github.event.pull_request.base.sha }}
-          SHARD: ${{ matrix.shard }}/${{ strategy.job-total }}
-        run: scripts/gate "$BASE" --shard="$SHARD" --out=verdict --format=md >>"$GITHUB_STEP_SUMMARY"
+          shard: ${{ matrix.shard }}/${{ strategy.job-total }}
+          arguments: --define=PERCYCLE_HARNESS=OFF --define=PERCYCLE_SCENARIOS=ON
       - uses: actions/upload-artifact@v4
         if: ${{ !cancelled() }}
         with:
           name: shard-${{ matrix.shard }}
-          path: verdict
-
-  report:
-    needs: gate
-    if: ${{ !cancelled() }}
-    runs-on: ubuntu-24.04
-    steps:
-      - uses: actions/checkout@v4
-      - uses: actions/download-artifact@v4
-        with:
-          pattern: shard-*
-          path: shards
-      - run: scripts/build -DPERCYCLE_SCENARIOS=OFF
-      - name: Merge the shards
-        run: build/harness report shards/*/results.json --out=report --format=md >>"$GITHUB_STEP_SUMMARY"
-      - uses: actions/upload-artifact@v4
-        with:
-          name: report
-          path: report
+          path: percycle-gate

@@ -86,7 +86,9 @@ Verdict judge(const Results& baseline, const Results& candidate, const Rules& ru
   std::vector<RowKey> keys = keys_of(baseline);
   Verdict verdict{.substitutions = match_baseline_keys(keys, keys_of(candidate)),
                   .other_machine = machines_differ(baseline, candidate),
-                  .interrupted = candidate.interrupted};
+                  .interrupted = candidate.interrupted,
+                  .old_revision = baseline.revision,
+                  .new_revision = candidate.revision};
   std::map<RowKey, const Row*> unmatched;
   for (std::size_t i = 0; i < keys.size(); ++i) unmatched[keys[i]] = &baseline.rows[i];
 

@@ -148,6 +148,13 @@ struct Policy {
   /// More causes than this are not read.
   std::size_t most_profiled = 10;
 
+  // History.
+
+  /// Halfway between no change and a step of 2%.
+  double step_threshold = 0.01;
+  /// Half a range is followed by its estimate after this long, since no verdict hangs on it.
+  double halving_time = 4;
+
   // Totals that are not exact.
 
   /// A total that varies may rise by this share at least, and by the candidate's own range up to this one.

@@ -1,6 +1,6 @@
 #include "cli/accept.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

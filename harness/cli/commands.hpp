@@ -9,6 +9,7 @@ ExitStatus list_command(const Options& options);
 ExitStatus report_command(const Options& options);
 ExitStatus profile_command(const Options& options);
 ExitStatus gate_command(const Options& options);
+ExitStatus history_command(const Options& options);
 ExitStatus doctor_command(const Options& options);
 
 }  // namespace percycle::harness

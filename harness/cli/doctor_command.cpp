@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <fstream>
@@ -32,9 +32,10 @@ reports::Row known_answer(std::string_view allocator,
   options.goals.time = Goals::Time::none;
   options.goals.cycles = cycles;
   Measurement measurement(options);
-  std::vector<Trial> trials = measurement.trials_of(measurement.catalog(options.selection));
+  const Catalog catalog = measurement.catalog(options.selection);
+  std::vector<Trial> trials = measurement.trials_of(catalog);
   trials.at(0).wants_stacks = instrument == reports::Instrument::stacks;
-  const reports::Results results = measurement.run(trials, options.plan());
+  const reports::Results results = measurement.run(trials, options.plan(), catalog);
   if (results.interrupted) throw Interrupted();
   const reports::Row& row = results.rows.at(0);
   if (row.status != reports::Status::ok) throw WrongAnswer(row.message);

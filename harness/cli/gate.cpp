@@ -1,6 +1,6 @@
 #include "cli/gate.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <functional>
@@ -33,7 +33,7 @@ std::vector<RowKey> keys_of(const Catalog& catalog, const Thresholds& thresholds
   for (const Target& target : catalog.targets) keys.push_back(target.key);
   std::vector<std::string> names(keys.size());
   std::ranges::transform(keys, names.begin(), &RowKey::scenario);
-  require_matches(thresholds.patterns(), names);
+  if (!names.empty()) require_matches(thresholds.patterns(), names);
   return keys;
 }
 
@@ -112,7 +112,7 @@ Sides measure_and_explain(const Measurement& measurement, std::vector<Trial>& tr
   std::vector<std::optional<Stage>> stopped_in(trials.size());
   const auto run = [&](double share_of_time) {
     allow_share_of_total_time(share_of_time, measurement.start(), options);
-    sides.after = measurement.run(trials, plan, catalog.shard);
+    sides.after = measurement.run(trials, plan, catalog);
     complete(sides);
     for (std::size_t i = 0; i < trials.size(); ++i) {
       const std::vector<Step> left = trials[i].closed ? std::vector<Step>{} : plan.next_steps(trials[i], 0);
@@ -124,7 +124,7 @@ Sides measure_and_explain(const Measurement& measurement, std::vector<Trial>& tr
     }
   };
   run(1 - policy.explaining_share);
-  if (!options.gate.accept && !sides.after.interrupted &&
+  if (options.gate.explains && !options.gate.accept && !sides.after.interrupted &&
       choose_rows_to_explain(trials, judge(sides.before, sides.after, plan.rules), policy)) {
     run(1);
   }
@@ -180,7 +180,10 @@ Sides select_stored(const Results& baseline, Results candidate, const Options& o
   require_matches(options.selection.scenarios, names);
   require_matches(options.plan().rules.thresholds.patterns(), names);
   candidate.rows = selected(std::move(candidate.rows), options.selection);
-  return {{baseline.machines, selected(baseline.rows, options.selection)}, std::move(candidate)};
+  return {{.machines = baseline.machines,
+           .rows = selected(baseline.rows, options.selection),
+           .revision = baseline.revision},
+          std::move(candidate)};
 }
 
 Sides measure_against_results(const Results& baseline, const Options& options) {
@@ -193,7 +196,7 @@ Sides measure_against_results(const Results& baseline, const Options& options) {
     plan.goals.time = Goals::Time::none;
 
   std::vector<Trial> trials = measurement.trials_of(catalog);
-  Sides sides{{baseline.machines}, {}};
+  Sides sides{{.machines = baseline.machines, .revision = baseline.revision}, {}};
   sides.before.rows = pair_up(trials, &Trial::stored, stored, catalog, plan.rules.thresholds, sides);
   for (const Trial& trial : trials) {
     if (trial.stored) sides.before.rows.push_back(*trial.stored);
@@ -204,10 +207,14 @@ Sides measure_against_results(const Results& baseline, const Options& options) {
 Sides measure_against_build(const Options& options) {
   Measurement measurement(options);
   const Catalog catalog = measurement.catalog(options.selection);
-  Selection whole_baseline{.files = {options.gate.baseline},
-                           .arguments = options.selection.arguments,
-                           .configs = options.selection.configs,
-                           .allocators = options.selection.allocators};
+  const Selection& selection = options.selection;
+  const Selection whole_baseline{
+      .files = options.gate.old_commit ? selection.files : std::vector{options.gate.baseline},
+      .arguments = selection.arguments,
+      .configs = selection.configs,
+      .allocators = selection.allocators,
+      .commit = options.gate.old_commit,
+      .rows = selection.rows};
   Catalog old_catalog = measurement.catalog(whole_baseline);
   std::erase_if(old_catalog.targets,
                 [&](const Target& target) { return !options.selection.includes(target.key.scenario); });
@@ -236,6 +243,7 @@ Sides measure_against_build(const Options& options) {
     for (const Subject& subject : vanished) old_subjects.push_back(&subject);
     measured.before = results_of(old_subjects, policy);
     measured.before.shard = measured.after.shard;
+    measured.before.revision = old_catalog.revision;
     measured.before.interrupted = measured.after.interrupted;
     for (Row& row : measured.before.rows) row.pairing = Pairing{run};
   });

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -9,6 +9,7 @@
 #include "cli/output.hpp"
 #include "documents/verdict_text.hpp"
 #include "model/storage.hpp"
+#include "project/project.hpp"
 #include "renderers/render.hpp"
 #include "run/tools.hpp"
 #include "suite/elf_file.hpp"
@@ -118,14 +119,20 @@ void check_combination(const Options& options, bool baseline_is_build) {
     if (wrong) throw InputError(message);
   };
   const bool has_candidate_file = !options.results_files.empty();
-  refuse_if(!options.gate.accept && !fs::exists(options.gate.baseline),
+  const bool has_revision = !options.gate.against.empty();
+  refuse_if(options.gate.baseline.empty() && !has_revision,
+            "the gate needs --against=REVISION or --baseline=FILE; see --help");
+  refuse_if(options.project && baseline_is_build && !has_revision,
+            "a project's old build is given as a revision, with --against");
+  refuse_if(!has_revision && !options.gate.accept && !fs::exists(options.gate.baseline),
             fmt::format("the baseline {} does not exist; --accept creates it", options.gate.baseline));
   refuse_if(baseline_is_build && options.gate.accept,
             "--accept rewrites stored results, and this baseline is a build");
   refuse_if(baseline_is_build && has_candidate_file,
             "a baseline build is run beside --plugin or --exec, not stored results");
-  refuse_if(has_candidate_file && (!options.selection.files.empty() || options.selection.shard),
-            "give either stored results to judge, or --plugin, --exec and --shard to measure");
+  refuse_if(
+      has_candidate_file && (!options.selection.files.empty() || options.project || options.selection.shard),
+      "give either stored results to judge, or --project, --plugin, --exec and --shard to measure");
   refuse_if(options.gate.accept && options.selection.shard,
             "--accept needs the whole run: give it all shards' results.json");
   refuse_if(options.goals.time == Goals::Time::none &&
@@ -141,9 +148,11 @@ void check_combination(const Options& options, bool baseline_is_build) {
 ExitStatus gate_command(const Options& given) {
   Options options = given;
   const bool is_build =
-      fs::is_directory(options.gate.baseline) ||
+      !options.gate.against.empty() || fs::is_directory(options.gate.baseline) ||
       (fs::is_regular_file(options.gate.baseline) && ElfFile(options.gate.baseline).is_elf());
   check_combination(options, is_build);
+  if (!options.gate.against.empty())
+    options.gate.old_commit = Project(*options.project).repository().merge_base_with(options.gate.against);
   if (options.goals.instructions) require_valgrind();
   const Results baseline =
       !is_build && fs::exists(options.gate.baseline) ? read_whole_run({options.gate.baseline}) : Results{};

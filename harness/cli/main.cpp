@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <system_error>
 
@@ -24,6 +24,9 @@ int main(int argc, char** argv) try {
   return options ? options->command(*options) : fine;
 } catch (const Interrupted&) {
   return end_with(interrupted, "interrupted");
+} catch (const BuildFailed& failed) {
+  for (const std::string& line : failed.end_of_log) tell(line);
+  return end_with(bad_input, failed.what());
 } catch (const percycle::reports::InputError& error) {
   return end_with(bad_input, error.what());
 } catch (const std::system_error& error) {

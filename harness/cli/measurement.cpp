@@ -1,8 +1,9 @@
 #include "cli/measurement.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
+#include <functional>
 #include <random>
 
 #include "analysis/conclusions.hpp"
@@ -28,7 +29,8 @@ double empty_loop_ns() {
   return best.count() * 1e9 / iterations;
 }
 
-std::vector<Scenario> list(const Binary& binary, const Allocator& allocator, const Workplace& workplace) try {
+std::vector<Scenario> list(const Binary& binary, const Allocator& allocator, bool was_guessed,
+                           const Workplace& workplace) try {
   Listing listing = list_scenarios(binary, allocator, workplace);
   if (listing.cut_short) {
     tell(fmt::format(
@@ -37,6 +39,13 @@ std::vector<Scenario> list(const Binary& binary, const Allocator& allocator, con
   }
   return std::move(listing.scenarios);
 } catch (const ScenarioEnded& ended) {
+  if (was_guessed && ended.ending.cause == Cause::exited) {
+    tell(
+        fmt::format("harness: warning: {0} is left out, because it {1}; if it needs arguments, give "
+                    "--target={0} -- ARGUMENTS",
+                    binary.file.filename().string(), in_words(ended.ending)));
+    return {};
+  }
   const bool mismatch = ended.ending.text.find("undefined symbol: _ZN9benchmark") != std::string::npos;
   throw InputError(fmt::format(
       "cannot list the scenarios of {}: it {}{}", binary.file.string(), in_words(ended.ending),
@@ -47,23 +56,29 @@ std::vector<Scenario> list(const Binary& binary, const Allocator& allocator, con
 
 }  // namespace
 
-Catalog Measurement::catalog(const Selection& selection) const {
+Catalog Measurement::catalog(Selection selection) {
   VisibleProgress progress;
-  return make_catalog(selection, [&](const Binary& binary, const Allocator& allocator) {
+  if (options_.project) {
+    allocators_named(selection.allocators);
+    if (!project_) project_.emplace(*options_.project);
+    selection = project_->build(std::move(selection), std::bind_front(&Progress::show, &progress));
+    start_ = Clock::now();
+  }
+  return make_catalog(selection, [&](const Binary& binary, const Allocator& allocator, bool was_guessed) {
     progress.show("listing", 0, 1, binary.file.filename().string());
-    return list(binary, allocator, workplace_);
+    return list(binary, allocator, was_guessed, workplace_);
   });
 }
 
 std::vector<Subject> Measurement::subjects_of(const Catalog& catalog) {
-  struct Program {
+  struct Group {
     std::size_t number;
     std::size_t size = 0;
   };
-  std::map<std::tuple<const Binary*, const allocators::Backend*, int>, Program> programs;
-  const auto program_of = [&](const Target& target) -> Program& {
+  std::map<std::tuple<const Binary*, const allocators::Backend*, int>, Group> programs;
+  const auto program_of = [&](const Target& target) -> Group& {
     const auto [place, is_new] = programs.try_emplace(
-        {target.binary.get(), target.allocator.backend, target.scenario.batch}, Program{programs_});
+        {target.binary.get(), target.allocator.backend, target.scenario.batch}, Group{programs_});
     programs_ += static_cast<std::size_t>(is_new);
     return place->second;
   };
@@ -74,7 +89,7 @@ std::vector<Subject> Measurement::subjects_of(const Catalog& catalog) {
   for (const Target& target : catalog.targets) {
     Facts toolchain = target.binary->toolchain;
     if (!target.allocator.library.empty()) toolchain["allocator"] = target.allocator.library.filename();
-    const Program& program = program_of(target);
+    const Group& program = program_of(target);
     subjects.push_back(
         {target.key, target.scenario, std::move(toolchain), targets_.size(), program.number, program.size});
     targets_.push_back(target);
@@ -88,7 +103,7 @@ std::vector<Trial> Measurement::trials_of(const Catalog& catalog) {
   return trials;
 }
 
-Results Measurement::run(std::vector<Trial>& trials, const Plan& plan, std::optional<Shard> shard) const {
+Results Measurement::run(std::vector<Trial>& trials, const Plan& plan, const Catalog& catalog) const {
   const Policy& policy = plan.rules.policy;
   const std::size_t jobs = std::clamp<std::size_t>(trials.size(), 1, options_.jobs.value_or(usable_cores()));
   try {
@@ -102,7 +117,8 @@ Results Measurement::run(std::vector<Trial>& trials, const Plan& plan, std::opti
   std::vector<const Subject*> subjects(trials.size());
   std::ranges::transform(trials, subjects.begin(), [](const Trial& trial) { return &trial.subject; });
   Results results = results_of(subjects, policy);
-  results.shard = std::move(shard);
+  results.shard = catalog.shard;
+  results.revision = catalog.revision;
   results.interrupted = has_had_signal();
   return results;
 }

@@ -6,6 +6,7 @@
 
 #include "cli/options.hpp"
 #include "plan/plan.hpp"
+#include "project/project.hpp"
 #include "run/worker.hpp"
 #include "suite/catalog.hpp"
 
@@ -15,7 +16,8 @@ class Measurement {
  public:
   explicit Measurement(const Options& options) : options_(options), workplace_(options.timeout) {}
 
-  Catalog catalog(const Selection& selection) const;
+  /// Builds the project first, if there is one.
+  Catalog catalog(Selection selection);
   /// One for each target, which this measurement can then launch.
   std::vector<reports::Subject> subjects_of(const Catalog& catalog);
   std::vector<Trial> trials_of(const Catalog& catalog);
@@ -24,12 +26,12 @@ class Measurement {
   Clock::time_point start() const { return start_; }
 
   /// Runs the trials, until Ctrl-C or the deadline at most. Gives a row for each.
-  reports::Results run(std::vector<Trial>& trials, const Plan& plan,
-                       std::optional<reports::Shard> shard = {}) const;
+  reports::Results run(std::vector<Trial>& trials, const Plan& plan, const Catalog& catalog) const;
 
  private:
   const Options& options_;
   Clock::time_point start_ = Clock::now();
+  std::optional<Project> project_;
   Workplace workplace_;
   std::vector<Target> targets_;
   std::size_t programs_ = 0;

@@ -6,6 +6,7 @@
 #include <charconv>
 
 #include "cli/commands.hpp"
+#include "cli/output.hpp"
 #include "process/resources.hpp"
 #include "run/tools.hpp"
 
@@ -18,7 +19,11 @@ constexpr const char* description =
     "Percycle: what one cycle of a hot path costs, in nanoseconds and exact bytes.\n"
     "Without a command, it measures the chosen scenarios and prints a table.\n";
 
-constexpr const char* footer = R"(Examples:
+constexpr const char* footer = R"(
+Examples:
+  harness --project=. --config=all --allocator=all    build and measure a CMake project
+  harness gate --project=. --against=main             fail if it has got worse
+  harness history --project=. v1.0..HEAD              find the commits that did it
   harness --scenario=all                          every built-in scenario
   harness --scenario=cycle --config=all --allocator=all
   g++ -O2 -g -shared -fPIC my.cpp -o my.so -lbenchmark && harness --plugin=my.so
@@ -30,7 +35,8 @@ constexpr const char* footer = R"(Examples:
 
 Exit status: 0 fine; 1 a regression, a broken budget or a failed scenario;
 2 bad usage or input; 3 too noisy to decide; 70 our own error; 130 interrupted.
-'harness COMMAND --help' lists a command's options.)";
+'harness COMMAND --help' lists a command's options.
+)";
 
 // In the order of Format.
 constexpr std::array<std::string_view, 6> format_names{"table", "csv", "md", "json", "html", "junit"};
@@ -61,6 +67,13 @@ class Parser {
     repeatable(app, "--exclude", selection.excluded, "NAME|GROUP|GLOB", "What to leave out of that");
     repeatable(app, "--plugin", plugins_, "FILE|DIR", "Shared objects with BENCHMARK()s [the built-in ones]");
     repeatable(app, "--exec", programs_, "PROGRAM", "A Google Benchmark program; its arguments follow --");
+    text(app, "--project", "DIR", "Build this project apart, and take its benchmark programs",
+         [this](const std::string& value) { recipe_.folder = value; });
+    repeatable(app, "--target", recipe_.targets, "NAME",
+               "Its CMake targets to measure [all with benchmarks]");
+    repeatable(app, "--define", recipe_.defines, "NAME=VALUE", "A variable for its CMake");
+    text(app, "--build", "COMMAND", "Build it with this instead; --exec names the program",
+         [this](const std::string& value) { recipe_.command = value; });
     repeatable(app, "--config", selection.configs, "all|debug,release,lto,...",
                "Build configurations [release]")
         ->delimiter(',');
@@ -106,7 +119,6 @@ class Parser {
     time("--counts-only", Goals::Time::none, "Skip all timing")->excludes(quick);
     app.add_flag("--instructions", options_.goals.instructions,
                  "Also count instructions, locked ones and system calls");
-    add_shard(app);
   }
 
   void add_output(CLI::App& app, const std::vector<std::string>& formats, const std::string& files) {
@@ -121,18 +133,25 @@ class Parser {
          [this](const std::string& value) { options_.out = value; });
   }
 
+  void add_thresholds(CLI::App& app) {
+    repeatable(app, "--threshold", options_.gate.thresholds, "[SCENARIO=]PERCENT",
+               "Slowdown that counts [2.5]");
+    seconds(app, "--max-time", "Time for one scenario's verdict [15, or 48 launches]",
+            [this](double value) { options_.goals.max_time = value; });
+  }
+
   void add_gate(CLI::App& app) {
-    app.add_option("--baseline", options_.gate.baseline,
-                   "Stored results (counts), or the old build (counts and time)")
-        ->type_name("RESULTS.json|PLUGIN|DIR|PROGRAM")
-        ->required();
+    CLI::Option* baseline = app.add_option("--baseline", options_.gate.baseline,
+                                           "Stored results (counts), or the old build (counts and time)")
+                                ->type_name("RESULTS.json|PLUGIN|DIR|PROGRAM");
+    app.add_option("--against", options_.gate.against,
+                   "Build the project's merge base with this as the baseline")
+        ->type_name("REVISION")
+        ->excludes(baseline);
     app.add_option("candidate", options_.results_files, "Stored results to judge, in place of measuring")
         ->type_name("RESULTS.json");
     app.add_flag("--accept", options_.gate.accept, "Create or rewrite the stored baseline");
-    repeatable(app, "--threshold", options_.gate.thresholds, "[SCENARIO=]PERCENT",
-               "Slowdown that fails [2.5]");
-    seconds(app, "--max-time", "Time for one scenario's verdict [15, or 48 launches]",
-            [this](double value) { options_.goals.max_time = value; });
+    add_thresholds(app);
     seconds(app, "--total-time", "Time for the whole suite; rows still in doubt are then undecided",
             [this](double value) { options_.gate.total_time = Seconds(value); });
     app.add_option_function<std::string>(
@@ -146,8 +165,9 @@ class Parser {
   }
 
   void finish() {
+    take_recipe();
     for (const std::string& program : programs_) {
-      if (!fs::is_regular_file(program))
+      if (!options_.project && !fs::is_regular_file(program))
         throw InputError("--exec=" + program + ": no such file (its arguments go after --)");
     }
     options_.selection.files = plugins_;
@@ -155,6 +175,30 @@ class Parser {
   }
 
  private:
+  void take_recipe() {
+    const bool is_for_cmake = !recipe_.targets.empty() || !recipe_.defines.empty();
+    const bool names_files = !programs_.empty() || !plugins_.empty();
+    const bool has_revisions = !options_.gate.against.empty() || !options_.range.empty();
+    if (recipe_.folder.empty() && recipe_.command.empty() && !is_for_cmake && !has_revisions) return;
+    if (recipe_.folder.empty()) recipe_.folder = ".";
+    if (recipe_.command.empty() && names_files)
+      throw InputError(
+          "in a CMake project, --target chooses the programs; --exec and --plugin go with --build=COMMAND");
+    if (!recipe_.command.empty() && (is_for_cmake || !names_files))
+      throw InputError(
+          "--build needs --exec=PROGRAM or --plugin=FILE, and takes neither --target nor --define");
+    for (const std::string& define : recipe_.defines) {
+      const std::string name = define.substr(0, define.find_first_of(":="));
+      if (name.empty() || define.find('=') == std::string::npos)
+        throw InputError("--define=" + define + ": expected NAME=VALUE, as in --define=BUILD_BENCHMARKS=ON");
+      if (name == "CMAKE_BUILD_TYPE" || name == "CMAKE_PROJECT_INCLUDE")
+        throw InputError(
+            "--define=" + name +
+            ": Percycle sets that itself; choose with --config, or add flags with CMAKE_CXX_FLAGS");
+    }
+    options_.project = recipe_;
+  }
+
   static CLI::Option* repeatable(CLI::App& app, const char* name, std::vector<std::string>& values,
                                  const char* type, const char* help) {
     return app.add_option(name, values, help)->type_name(type)->allow_extra_args(false);
@@ -176,6 +220,7 @@ class Parser {
   }
 
   Options& options_;
+  Recipe recipe_;
   std::vector<std::string> plugins_;
   std::vector<std::string> programs_;
 };
@@ -214,6 +259,7 @@ std::optional<Options> parse_command_line(int argc, char** argv) {
 
   Parser parser(options);
   parser.add_measuring(app);
+  parser.add_shard(app);
   parser.add_output(app, formats, reports);
 
   CLI::App& list = command("list", list_command, "Print the scenarios' names");
@@ -237,14 +283,25 @@ std::optional<Options> parse_command_line(int argc, char** argv) {
   CLI::App& gate = command("gate", gate_command, "Fail if anything costs more than in a baseline");
   parser.add_gate(gate);
   parser.add_measuring(gate);
+  parser.add_shard(gate);
   parser.add_output(gate, {"table", "csv", "md", "html", "junit"},
                     "verdict.md, junit.xml and the candidate's reports");
 
+  CLI::App& history =
+      command("history", history_command, "Find the commits that changed a project's figures");
+  history.add_option("range", options.range, "The commits to search")->type_name("OLD..NEW")->required();
+  parser.add_thresholds(history);
+  parser.add_measuring(history);
+  parser.add_output(history, {"table", "csv", "md", "html"}, "history.html, history.md and history.csv");
+
   command("doctor", doctor_command, "Check that this machine can be measured on");
-  app.footer(footer);
 
   try {
     app.parse(static_cast<int>(dashes - argv), argv);
+  } catch (const CLI::CallForHelp&) {
+    // CLI11 would reflow the examples.
+    print(app.help() + (app.get_subcommands().empty() ? footer : ""));
+    return std::nullopt;
   } catch (const CLI::Success& request) {
     app.exit(request);
     return std::nullopt;

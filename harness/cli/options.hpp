@@ -6,6 +6,7 @@
 
 #include "plan/plan.hpp"
 #include "process/child.hpp"
+#include "project/builders.hpp"
 #include "suite/catalog.hpp"
 
 namespace percycle::harness {
@@ -23,7 +24,10 @@ enum class Format : std::uint8_t { table, csv, md, json, html, junit };
 
 struct GateOptions {
   std::string baseline;
+  std::string against;
+  std::optional<std::string> old_commit;  // of the project, in place of a baseline
   std::vector<std::string> thresholds;
+  bool explains = true;
   bool stored_times = false;
   bool accept = false;
   bool undecided_passes = false;
@@ -33,6 +37,8 @@ struct GateOptions {
 struct Options {
   ExitStatus (*command)(const Options&) = nullptr;
   Selection selection;
+  std::optional<Recipe> project;
+  std::string range;  // of commits
   Goals goals;
   Policy policy;
   Seconds timeout{60};

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cctype>
@@ -54,7 +54,8 @@ ExitStatus profile_command(const Options& options) {
   if (options.profile_time && options.goals.cycles)
     throw InputError("--cycles sets the length of a count; a time profile samples the long run");
   Measurement measurement(options);
-  std::vector<Trial> trials = measurement.trials_of(measurement.catalog(options.selection));
+  const Catalog catalog = measurement.catalog(options.selection);
+  std::vector<Trial> trials = measurement.trials_of(catalog);
   const fs::path folder = options.out.value_or("percycle-profile");
   require_writable_reports(folder);
   const fs::path stored = folder / "results.json";
@@ -64,7 +65,7 @@ ExitStatus profile_command(const Options& options) {
   plan.goals.time = options.profile_time ? Goals::Time::full : Goals::Time::none;
   plan.goals.counts = !options.profile_time;
   for (Trial& trial : trials) (options.profile_time ? trial.wants_samples : trial.wants_stacks) = true;
-  Results results = measurement.run(trials, plan);
+  Results results = measurement.run(trials, plan, catalog);
 
   UniqueNames unique;
   bool has_graph = false;

@@ -1,12 +1,13 @@
 #include "cli/progress.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <cmath>
 #include <condition_variable>
 #include <cstdio>
 #include <cstdlib>
+#include <utility>
 
 #include "documents/text.hpp"
 
@@ -57,8 +58,9 @@ void VisibleProgress::show(std::string_view activity, std::size_t done, std::siz
   if (activity != activity_) {
     activity_ = activity;
     begun_ = Clock::now();
-    if (!animated_ && left > 1) tell(activity_ + "...");
+    announced_ = false;
   }
+  if (!animated_ && left > 1 && !std::exchange(announced_, true)) tell(activity_ + "...");
   done_ = done;
   left_ = left;
   subject_ = subject;

@@ -39,6 +39,7 @@ class VisibleProgress final : public Progress {
   std::string estimate() const;
 
   bool animated_;
+  bool announced_ = false;
   std::mutex mutex_;
   std::string activity_;
   std::string subject_;

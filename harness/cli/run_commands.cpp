@@ -1,5 +1,5 @@
 // Measuring, listing and reporting.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "analysis/statistics.hpp"
 #include "cli/commands.hpp"
@@ -25,7 +25,7 @@ ExitStatus run_command(const Options& options) {
   const Catalog catalog = measurement.catalog(options.selection);
   require_writable_reports(options.out);
   std::vector<Trial> trials = measurement.trials_of(catalog);
-  reports::Results results = measurement.run(trials, options.plan(), catalog.shard);
+  reports::Results results = measurement.run(trials, options.plan(), catalog);
   std::erase_if(results.rows, is_blank);
   deliver(results, options);
   return status_of(results);

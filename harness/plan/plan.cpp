@@ -41,7 +41,9 @@ std::vector<Step> next_of_time(Trial& trial, const Plan& plan) {
     return step ? std::vector{*step} : std::vector<Step>{};
   }
   // Its verdict is known already.
-  if (trial.old_build->seen.ending || counts_fail(trial, plan.rules.policy)) return {};
+  if (trial.old_build->seen.ending ||
+      (!plan.goals.times_failed_rows && counts_fail(trial, plan.rules.policy)))
+    return {};
   return next_paired_timing(*trial.old_build, trial.subject, plan);
 }
 

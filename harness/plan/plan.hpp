@@ -17,6 +17,7 @@ struct Goals {
   bool instructions = false;
   bool has_valgrind = false;
   bool counts = true;
+  bool times_failed_rows = false;  // whose counts have decided the verdict already
   enum class Purpose : std::uint8_t { table, verdict, baseline } purpose = Purpose::table;
   std::optional<double> max_time = {};  // for one row's paired timing
   std::size_t comparisons = 1;          // rows of the whole suite, in all shards

@@ -44,7 +44,7 @@ add_library(percycle::hooks ALIAS percycle_hooks)
 set_target_properties(percycle_hooks PROPERTIES EXPORT_NAME hooks)
 target_sources(percycle_hooks INTERFACE
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/google_benchmark.cpp>
-  $<INSTALL_INTERFACE:${CMAKE_INSTALL_DATADIR}/percycle/google_benchmark.cpp>)
+  $<INSTALL_INTERFACE:${PERCYCLE_HOME}/probe/google_benchmark.cpp>)
 target_include_directories(percycle_hooks INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/harness/include>)
 target_compile_definitions(percycle_hooks INTERFACE PERCYCLE_LINKED_HOOKS)
 target_compile_features(percycle_hooks INTERFACE cxx_std_17)
@@ -55,4 +55,11 @@ string(REGEX MATCHALL "_ZN9benchmark[A-Za-z0-9_]+" hooks "${hooks}")
 list(TRANSFORM hooks PREPEND "LINKER:--wrap=")
 target_link_options(percycle_hooks INTERFACE ${hooks})
 install(TARGETS percycle_hooks EXPORT percycle INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
-install(FILES google_benchmark.cpp seam.hpp DESTINATION ${CMAKE_INSTALL_DATADIR}/percycle)
+
+# --project compiles them into the user's programs too, and looks for them beside the rest of the probe.
+set(project_files google_benchmark.cpp seam.hpp ../project/project.cmake)
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/probe)
+foreach(file IN LISTS project_files)
+  configure_file(${file} ${PROJECT_BINARY_DIR}/probe/ COPYONLY)
+endforeach()
+install(FILES ${project_files} DESTINATION ${PERCYCLE_HOME}/probe)

@@ -88,6 +88,8 @@ class WorkerAgent final : public Agent {
   void settle_in() const {
     // The scenario's own children are not measured.
     for (const char* variable : {"LD_PRELOAD", parent_variable}) unsetenv(variable);
+    if (const char* theirs = std::getenv(preload_variable); theirs != nullptr && *theirs != '\0')
+      setenv("LD_PRELOAD", theirs, 1);
     fcntl(session().channel, F_SETFD, FD_CLOEXEC);
     // Counts are the same either way, and the counter is faster without.
     if (counter_ == nullptr) threads::leave_single_threaded_mode();

@@ -48,40 +48,63 @@ EXPOSE(complexity_lambda);
 // NOLINTBEGIN(bugprone-macro-parentheses)
 // A hook under the library's mangled name, and the function that it replaces.
 #ifdef PERCYCLE_LINKED_HOOKS
-#define HOOK(Result, hook, parameters, mangled)                                       \
-  Result original_##hook parameters __asm__("__real_" mangled) __attribute__((weak)); \
-  __attribute__((used)) Result hook parameters __asm__("__wrap_" mangled)
-#define ORIGINAL(hook) original_##hook
+// The weak alias takes the calls that shared libraries make, such as benchmark_main. A static Google
+// Benchmark overrides it, and is then the original. Otherwise the next library has that.
+#define HOOK(Result, hook, parameters, mangled)                                             \
+  Result hook parameters __asm__("__wrap_" mangled) __attribute__((used));                  \
+  Result exported_##hook parameters __asm__(mangled)                                        \
+      __attribute__((weak, alias("__wrap_" mangled), visibility("default")));               \
+  Result real_##hook parameters __asm__("__real_" mangled);                                 \
+  static auto original_##hook() {                                                           \
+    decltype(&hook) volatile real = real_##hook;                                            \
+    static const auto original =                                                            \
+        real != hook ? real : reinterpret_cast<decltype(&hook)>(dlsym(RTLD_NEXT, mangled)); \
+    return original;                                                                        \
+  }
 __attribute__((used, retain)) static const char mark[] = PERCYCLE_HOOKS_MARK;
 #else
 #define HOOK(Result, hook, parameters, mangled)              \
+  Result hook parameters __asm__(mangled);                   \
   static auto original_##hook() {                            \
     static void* const original = dlsym(RTLD_NEXT, mangled); \
-    return reinterpret_cast<Result(*) parameters>(original); \
-  }                                                          \
-  Result hook parameters __asm__(mangled)
-#define ORIGINAL(hook) original_##hook()
+    return reinterpret_cast<decltype(&hook)>(original);      \
+  }
 #endif
+#define ORIGINAL(hook) original_##hook()
 // NOLINTEND(bugprone-macro-parentheses)
 
-// CMakeLists.txt reads the mangled names from these lines.
+// CMake reads the mangled names from these lines. Those with standard types differ between C++ libraries.
 // clang-format off
-HOOK(void, start, (benchmark::State*), "_ZN9benchmark5State16StartKeepRunningEv");
-HOOK(void, finish, (benchmark::State*), "_ZN9benchmark5State17FinishKeepRunningEv");
-HOOK(void, pause, (benchmark::State*), "_ZN9benchmark5State11PauseTimingEv");
-HOOK(void, resume, (benchmark::State*), "_ZN9benchmark5State12ResumeTimingEv");
-HOOK(Benchmark*, register_1_7, (Benchmark*), "_ZN9benchmark8internal25RegisterBenchmarkInternalEPNS0_9BenchmarkE");
-HOOK(Benchmark*, register_1_9_2, (std::unique_ptr<Benchmark>), "_ZN9benchmark8internal25RegisterBenchmarkInternalESt10unique_ptrINS0_9BenchmarkESt14default_deleteIS2_EE");
-HOOK(Benchmark*, register_1_9_5, (std::unique_ptr<Benchmark>), "_ZN9benchmark8internal25RegisterBenchmarkInternalESt10unique_ptrINS_9BenchmarkESt14default_deleteIS2_EE");
-HOOK(void, reenter, (int, char**), "_ZN9benchmark23MaybeReenterWithoutASLREiPPc");
-HOOK(void, profile_with, (void*), "_ZN9benchmark23RegisterProfilerManagerEPNS_15ProfilerManagerE");
-HOOK(void, clear, (), "_ZN9benchmark25ClearRegisteredBenchmarksEv");
-HOOK(size_t, run, (), "_ZN9benchmark22RunSpecifiedBenchmarksEv");
-HOOK(size_t, run_1, (Reporter*), "_ZN9benchmark22RunSpecifiedBenchmarksEPNS_17BenchmarkReporterE");
-HOOK(size_t, run_2, (Reporter*, Reporter*), "_ZN9benchmark22RunSpecifiedBenchmarksEPNS_17BenchmarkReporterES1_");
-HOOK(size_t, run_filtered, (std::string), "_ZN9benchmark22RunSpecifiedBenchmarksENSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEE");
-HOOK(size_t, run_filtered_1, (Reporter*, std::string), "_ZN9benchmark22RunSpecifiedBenchmarksEPNS_17BenchmarkReporterENSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEE");
-HOOK(size_t, run_filtered_2, (Reporter*, Reporter*, std::string), "_ZN9benchmark22RunSpecifiedBenchmarksEPNS_17BenchmarkReporterES1_NSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEE");
+HOOK(void, start, (benchmark::State*), "_ZN9benchmark5State16StartKeepRunningEv")
+HOOK(void, finish, (benchmark::State*), "_ZN9benchmark5State17FinishKeepRunningEv")
+HOOK(void, pause, (benchmark::State*), "_ZN9benchmark5State11PauseTimingEv")
+HOOK(void, resume, (benchmark::State*), "_ZN9benchmark5State12ResumeTimingEv")
+HOOK(Benchmark*, register_1_7, (Benchmark*), "_ZN9benchmark8internal25RegisterBenchmarkInternalEPNS0_9BenchmarkE")
+HOOK(void, reenter, (int, char**), "_ZN9benchmark23MaybeReenterWithoutASLREiPPc")
+HOOK(void, profile_with, (void*), "_ZN9benchmark23RegisterProfilerManagerEPNS_15ProfilerManagerE")
+HOOK(void, clear, (), "_ZN9benchmark25ClearRegisteredBenchmarksEv")
+HOOK(size_t, run, (), "_ZN9benchmark22RunSpecifiedBenchmarksEv")
+HOOK(size_t, run_1, (Reporter*), "_ZN9benchmark22RunSpecifiedBenchmarksEPNS_17BenchmarkReporterE")
+HOOK(size_t, run_2, (Reporter*, Reporter*), "_ZN9benchmark22RunSpecifiedBenchmarksEPNS_17BenchmarkReporterES1_")
+#ifdef _LIBCPP_VERSION
+HOOK(Benchmark*, register_1_9_2, (std::unique_ptr<Benchmark>), "_ZN9benchmark8internal25RegisterBenchmarkInternalENSt3__110unique_ptrINS0_9BenchmarkENS1_14default_deleteIS3_EEEE")
+HOOK(Benchmark*, register_1_9_5, (std::unique_ptr<Benchmark>), "_ZN9benchmark8internal25RegisterBenchmarkInternalENSt3__110unique_ptrINS_9BenchmarkENS1_14default_deleteIS3_EEEE")
+HOOK(size_t, run_filtered, (std::string), "_ZN9benchmark22RunSpecifiedBenchmarksENSt3__112basic_stringIcNS0_11char_traitsIcEENS0_9allocatorIcEEEE")
+HOOK(size_t, run_filtered_1, (Reporter*, std::string), "_ZN9benchmark22RunSpecifiedBenchmarksEPNS_17BenchmarkReporterENSt3__112basic_stringIcNS2_11char_traitsIcEENS2_9allocatorIcEEEE")
+HOOK(size_t, run_filtered_2, (Reporter*, Reporter*, std::string), "_ZN9benchmark22RunSpecifiedBenchmarksEPNS_17BenchmarkReporterES1_NSt3__112basic_stringIcNS2_11char_traitsIcEENS2_9allocatorIcEEEE")
+#else
+HOOK(Benchmark*, register_1_9_2, (std::unique_ptr<Benchmark>), "_ZN9benchmark8internal25RegisterBenchmarkInternalESt10unique_ptrINS0_9BenchmarkESt14default_deleteIS2_EE")
+HOOK(Benchmark*, register_1_9_5, (std::unique_ptr<Benchmark>), "_ZN9benchmark8internal25RegisterBenchmarkInternalESt10unique_ptrINS_9BenchmarkESt14default_deleteIS2_EE")
+#if _GLIBCXX_USE_CXX11_ABI
+HOOK(size_t, run_filtered, (std::string), "_ZN9benchmark22RunSpecifiedBenchmarksENSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEE")
+HOOK(size_t, run_filtered_1, (Reporter*, std::string), "_ZN9benchmark22RunSpecifiedBenchmarksEPNS_17BenchmarkReporterENSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEE")
+HOOK(size_t, run_filtered_2, (Reporter*, Reporter*, std::string), "_ZN9benchmark22RunSpecifiedBenchmarksEPNS_17BenchmarkReporterES1_NSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEE")
+#else
+HOOK(size_t, run_filtered, (std::string), "_ZN9benchmark22RunSpecifiedBenchmarksESs")
+HOOK(size_t, run_filtered_1, (Reporter*, std::string), "_ZN9benchmark22RunSpecifiedBenchmarksEPNS_17BenchmarkReporterESs")
+HOOK(size_t, run_filtered_2, (Reporter*, Reporter*, std::string), "_ZN9benchmark22RunSpecifiedBenchmarksEPNS_17BenchmarkReporterES1_Ss")
+#endif
+#endif
 // clang-format on
 
 namespace {

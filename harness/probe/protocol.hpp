@@ -17,6 +17,8 @@ inline constexpr const char* parent_variable = "PERCYCLE_PARENT";
 inline constexpr const char* channel_variable = "PERCYCLE_CHANNEL";
 /// Holds the path of the file whose lock a worker needs for its first claim (see claims.hpp).
 inline constexpr const char* token_variable = "PERCYCLE_TOKEN";
+/// Holds the user's own LD_PRELOAD, which is all that the scenario's children get.
+inline constexpr const char* preload_variable = "PERCYCLE_PRELOAD";
 
 struct Request {
   enum class Kind : std::uint8_t {

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <poll.h>
 #include <spawn.h>
 #include <sys/socket.h>
@@ -34,7 +35,9 @@ std::vector<char*> pointers_to(const std::vector<std::string>& strings) {
   return pointers;
 }
 
-std::vector<std::string> environment_with(const std::map<std::string, std::string>& changes) {
+std::vector<std::string> environment_for(const Command& command) {
+  std::map<std::string, std::string> changes = command.environment;
+  if (!command.folder.empty()) changes["PWD"] = command.folder;
   std::vector<std::string> entries;
   for (char** entry = environ; *entry != nullptr; ++entry) {
     if (!changes.contains({*entry, strchrnul(*entry, '=')})) entries.emplace_back(*entry);
@@ -87,6 +90,12 @@ Child::Child(const Command& command, int socket_descriptor)
         posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
         posix_spawn_file_actions_adddup2(&files, ends[1], STDERR_FILENO);
         posix_spawn_file_actions_adddup2(&files, ends[0], socket_descriptor);
+        if (!command.log.empty()) {
+          posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, command.log.c_str(), O_WRONLY | O_APPEND,
+                                           0);
+          posix_spawn_file_actions_adddup2(&files, STDOUT_FILENO, STDERR_FILENO);
+        }
+        if (!command.folder.empty()) posix_spawn_file_actions_addchdir_np(&files, command.folder.c_str());
         posix_spawnattr_t attributes;
         posix_spawnattr_init(&attributes);
         sigset_t ours_only;
@@ -95,9 +104,9 @@ Child::Child(const Command& command, int socket_descriptor)
         posix_spawnattr_setsigdefault(&attributes, &ours_only);
         posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGDEF);
 
-        const int error = posix_spawn(&id_, command.arguments.front().c_str(), &files, &attributes,
-                                      pointers_to(command.arguments).data(),
-                                      pointers_to(environment_with(command.environment)).data());
+        const int error =
+            posix_spawn(&id_, command.arguments.front().c_str(), &files, &attributes,
+                        pointers_to(command.arguments).data(), pointers_to(environment_for(command)).data());
         posix_spawnattr_destroy(&attributes);
         posix_spawn_file_actions_destroy(&files);
         refuse_if_exhausted(error);
@@ -139,6 +148,19 @@ Ending Child::ending() {
   const bool exited = WIFEXITED(*status_);
   return {exited ? Cause::exited : Cause::crashed, last_words(),
           static_cast<double>(exited ? WEXITSTATUS(*status_) : WTERMSIG(*status_))};
+}
+
+void Child::wait(const std::function<void()>& meanwhile) {
+  for (int naps = 1; !has_ended(); ++naps) {
+    if (is_interrupted()) {
+      // A build tool's compilers are in groups of their own, which only it can stop.
+      kill(-id_, SIGTERM);
+      finish(Seconds(5));
+      throw Interrupted();
+    }
+    usleep(5000);
+    if (naps % 50 == 0) meanwhile();
+  }
 }
 
 std::string Child::last_words() const {
@@ -197,6 +219,14 @@ std::string output_of(const Command& command) {
   if (const Ending end = child.ending(); end.cause != Cause::exited || end.number != 0)
     throw ScenarioEnded(end);
   return output;
+}
+
+bool run_to_end(const Command& command, const std::function<void()>& meanwhile) {
+  // The log takes the socket's place.
+  Child child(command, STDOUT_FILENO);
+  child.wait(meanwhile);
+  const Ending end = child.ending();
+  return end.cause == Cause::exited && end.number == 0;
 }
 
 }  // namespace percycle::harness

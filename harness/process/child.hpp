@@ -22,6 +22,8 @@ struct Command {
   std::vector<std::string> arguments;
   std::map<std::string, std::string> environment = {};  // on top of ours
   std::string input = "/dev/null";
+  std::string folder = {};  // in which it runs, if not ours
+  std::string log = {};     // a file that receives its stdout and stderr
 };
 
 /// Runs in its own process group, joined to us by a socket. Its stdout is dropped unless that is the socket.
@@ -50,6 +52,8 @@ class Child {
   std::size_t read(void* buffer, std::size_t size);
   /// Waits for its end, and tells how it came.
   reports::Ending ending();
+  /// Waits without a limit, and calls `meanwhile` several times a second.
+  void wait(const std::function<void()>& meanwhile);
 
  private:
   bool has_ended() const;
@@ -70,5 +74,7 @@ class Child {
 
 /// Runs a tool to its end and returns its stdout.
 std::string output_of(const Command& command);
+/// For a tool that may take hours. Returns whether it succeeded.
+bool run_to_end(const Command& command, const std::function<void()>& meanwhile);
 
 }  // namespace percycle::harness

@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <fmt/chrono.h>
+#include <fmt/format.h>
 #include <sys/auxv.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -46,17 +47,35 @@ fs::path probe_file(const std::string& name) {
 }
 
 std::optional<fs::path> find_program(const std::string& name) {
-  const char* path = std::getenv("PATH");
-  std::istringstream folders(path != nullptr ? path : "");
-  for (std::string folder; std::getline(folders, folder, ':');) {
-    if (fs::path file = fs::path(folder) / name; access(file.c_str(), X_OK) == 0) return file;
+  for (const std::string& folder : split(environment_variable("PATH"), ':')) {
+    if (const fs::path file = fs::path(folder) / name; access(file.c_str(), X_OK) == 0)
+      return fs::absolute(file);
   }
   return std::nullopt;
 }
 
+fs::path require_program(const std::string& name, std::string_view package) {
+  if (const std::optional<fs::path> file = find_program(name)) return *file;
+  throw reports::InputError(
+      fmt::format("{} is not in PATH: install it (Debian and Ubuntu: {})", name, package));
+}
+
+std::string environment_variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+std::vector<std::string> split(std::string_view text, char separator) {
+  std::vector<std::string> parts;
+  std::istringstream stream{std::string(text)};
+  for (std::string part; std::getline(stream, part, separator);) {
+    if (!part.empty()) parts.push_back(part);
+  }
+  return parts;
+}
+
 std::pair<const std::string, std::string> prefixed(const char* variable, const std::string& first) {
-  const char* inherited = std::getenv(variable);
-  const std::string rest = inherited != nullptr ? inherited : "";
+  const std::string rest = environment_variable(variable);
   return {variable, first.empty() || rest.empty() ? first + rest : fmt::format("{}:{}", first, rest)};
 }
 
@@ -92,7 +111,7 @@ reports::Facts machine_facts() {
 }
 
 TemporaryFolder::TemporaryFolder() {
-  std::string pattern = fs::temp_directory_path() / "percycle-XXXXXX";
+  std::string pattern = fs::absolute(fs::temp_directory_path()) / "percycle-XXXXXX";
   if (mkdtemp(pattern.data()) == nullptr) throw std::system_error(errno, std::generic_category(), pattern);
   path_ = pattern;
 }

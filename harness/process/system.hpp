@@ -5,6 +5,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "model/results.hpp"
 
@@ -17,6 +18,13 @@ const fs::path& home();
 fs::path probe_file(const std::string& name);
 
 std::optional<fs::path> find_program(const std::string& name);
+/// Throws, naming its package, if it is not installed.
+fs::path require_program(const std::string& name, std::string_view package);
+
+/// Empty if it is not set.
+std::string environment_variable(const char* name);
+/// Without the empty parts.
+std::vector<std::string> split(std::string_view text, char separator);
 
 /// The libraries that the dynamic loader would give this file, by soname. None of its code runs.
 using Libraries = std::map<std::string, fs::path>;

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <sys/file.h>
 #include <sys/prctl.h>
 #include <unistd.h>
@@ -43,7 +44,8 @@ Command command_for(const Binary& binary, const Allocator& allocator, Instrument
 
   Command command{
       simulated ? callgrind_command(workplace) : std::vector<std::string>{},
-      {{"LD_PRELOAD", fmt::to_string(fmt::join(preloads, ":"))},
+      {prefixed("LD_PRELOAD", fmt::to_string(fmt::join(preloads, ":"))),
+       {probe::preload_variable, environment_variable("LD_PRELOAD")},
        prefixed("LD_LIBRARY_PATH",
                 (home() / "probe").string() + (binary.library_path.empty() ? "" : ":") + binary.library_path),
        // Room for a plugin that links jemalloc, or is built with initial-exec thread_locals.
@@ -52,6 +54,7 @@ Command command_for(const Binary& binary, const Allocator& allocator, Instrument
        {probe::channel_variable, std::to_string(channel_descriptor())},
        {probe::token_variable, workplace.token()}}};
   command.arguments.insert(command.arguments.end(), binary.command.begin(), binary.command.end());
+  command.folder = binary.folder;
   return command;
 }
 

@@ -1,12 +1,12 @@
 #include "suite/binary.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <gnu/libc-version.h>
 
 #include <algorithm>
 #include <cstring>
 #include <set>
-#include <sstream>
 
 #include "probe/seam.hpp"
 #include "process/child.hpp"
@@ -21,7 +21,8 @@ constexpr std::string_view benchmark_library = "libbenchmark.so";
 // A message that every version of the library holds, and that survives stripping.
 constexpr std::string_view text_of_the_library = "Failed to match any benchmarks against regex";
 constexpr std::string_view hooks_remedy =
-    "link the CMake target percycle::hooks into the program and pass it with --exec";
+    "give its CMake project with --project, or link the CMake target percycle::hooks into the program and "
+    "pass it with --exec";
 
 const Libraries& host_libraries() {
   static const Libraries libraries = libraries_of(probe_file("percycle_plugin_host"));
@@ -31,15 +32,6 @@ const Libraries& host_libraries() {
 std::string version_in(const fs::path& library) {
   const std::string name = library.filename();
   return name.substr(std::min(name.size(), benchmark_library.size() + 1));
-}
-
-std::vector<std::string> split(std::string_view text, char separator) {
-  std::vector<std::string> parts;
-  std::istringstream stream{std::string(text)};
-  for (std::string part; std::getline(stream, part, separator);) {
-    if (!part.empty()) parts.push_back(part);
-  }
-  return parts;
 }
 
 /// The configuration, the compiler and the flags, as percycle_add_scenario wrote them.
@@ -78,9 +70,23 @@ reports::Facts toolchain_of(const ElfFile& elf, const Libraries& libraries) {
                   file.string(), theirs, own_benchmark_version(), hooks_remedy));
 }
 
+// The strings that the hooks pass to the library must be its own kind.
+bool has_our_string_type(const fs::path& library) {
+  constexpr std::string_view marker = "NSt7__cxx11";
+  return ElfFile(library).contains(marker) ==
+         ElfFile(*find_library(host_libraries(), benchmark_library)).contains(marker);
+}
+
+const allocators::Backend* backend_among(const Libraries& libraries) {
+  const auto found = std::ranges::find_if(allocators::backends, [&](const allocators::Backend& backend) {
+    return backend.in_all && !backend.sonames.empty() && find_library(libraries, backend.file_prefix);
+  });
+  return found != allocators::backends.end() ? &*found : nullptr;
+}
+
 Libraries load_libraries(const fs::path& file) {
   try {
-    return libraries_of(file);
+    return libraries_of(file, environment_variable("LD_PRELOAD"));
   } catch (const reports::ScenarioEnded& loader) {
     const std::string& words = loader.ending.text;
     if (words.find(benchmark_library) != std::string::npos)
@@ -116,29 +122,29 @@ Binary inspect(const fs::path& file, const std::vector<std::string>& arguments) 
         fmt::format("{} has Google Benchmark linked statically, so its loops cannot be seen: {}{}", name,
                     hooks_remedy, is_program ? "" : " (the C library must be linked dynamically)"));
   }
-  const Libraries libraries = load_libraries(file);
+  // A program's $ORIGIN is the folder of its real file.
+  const Libraries libraries = load_libraries(is_program ? fs::canonical(file) : file);
   const std::optional<fs::path> library = find_library(libraries, benchmark_library);
   if (!has_hooks && library && version_in(*library) != own_benchmark_version()) {
     refuse_version(file, "Google Benchmark " + version_in(*library));
   }
-  if (is_program && !has_hooks && !library) throw InputError(name + " does not use Google Benchmark");
-
-  if (has_hooks && find_library(libraries, "libbenchmark_main")) {
-    throw InputError(name +
-                     " takes its main from a shared library, where percycle::hooks cannot reach: use "
-                     "BENCHMARK_MAIN() in place of benchmark_main");
+  if (!has_hooks && library && !has_our_string_type(*library)) {
+    throw InputError(
+        fmt::format("{} uses another C++ library or string ABI than this harness: {}", name, hooks_remedy));
   }
+  if (is_program && !has_hooks && !library) throw InputError(name + " does not use Google Benchmark");
 
   Binary binary{.file = file,
                 .config = config_of(file),
                 .toolchain = toolchain_of(elf, libraries),
                 .libraries = libraries};
   if (!has_hooks) binary.preloads.push_back(probe_file("libpercycle_preloaded_hooks.so").filename());
-  if (is_program) {
-    for (const allocators::Backend& backend : allocators::backends) {
-      if (backend.in_all && find_library(libraries, backend.file_prefix)) binary.own_allocator = {&backend};
-    }
-  } else {
+  // One that is preloaded comes before one that is linked. A plugin's own comes too late to count.
+  static const Libraries preloaded = load_libraries(probe_file("percycle_plugin_host"));
+  for (const Libraries* among : {is_program ? &libraries : &preloaded, &preloaded}) {
+    if (const allocators::Backend* backend = backend_among(*among)) binary.own_allocator = {backend};
+  }
+  if (!is_program) {
     binary.command.push_back(probe_file("percycle_plugin_host"));
     binary.replaces_allocation = elf.defines("_Znwm") || elf.defines("malloc");
     if (binary.replaces_allocation && fs::absolute(file).string().find_first_of(" :") != std::string::npos) {

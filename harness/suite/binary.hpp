@@ -21,6 +21,8 @@ struct Binary {
   reports::Facts toolchain = {};
   Libraries libraries = {};
   std::string library_path = {};  // searched before its RUNPATH
+  fs::path folder = {};           // in which it runs, if not ours
+  std::string data = {};          // a digest of the files there that it might read
   Allocator own_allocator = {&allocators::backends.front()};
 };
 

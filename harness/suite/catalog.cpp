@@ -1,9 +1,9 @@
 #include "suite/catalog.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
-#include <array>
 #include <set>
 
 #include "model/patterns.hpp"
@@ -14,21 +14,20 @@ namespace {
 
 using reports::InputError;
 
-constexpr std::array<std::string_view, 3> standard_configs{"debug", "release", "lto"};
-
-struct Candidate {
-  fs::path file;
-  std::string config;
+struct Candidate : Program {
   bool named;  // by itself, not through its folder
 };
 
-std::vector<Candidate> candidates_of(std::vector<std::string> files) {
-  if (files.empty()) {
+std::vector<Candidate> candidates_of(const Selection& selection) {
+  std::vector<std::string> files = selection.files;
+  if (files.empty() && selection.programs.empty()) {
     files.push_back(home() / "plugins");
     if (!fs::exists(files[0]))
       throw InputError("this harness has no built-in scenarios: give --plugin or --exec");
   }
   std::vector<Candidate> candidates;
+  candidates.reserve(selection.programs.size());
+  for (const Program& program : selection.programs) candidates.push_back({program, false});
   std::set<fs::path> seen;
   for (const std::string& name : files) {
     const bool is_folder = fs::is_directory(name);
@@ -37,7 +36,7 @@ std::vector<Candidate> candidates_of(std::vector<std::string> files) {
     for (const fs::path& file : found) {
       std::string config = config_of(file);
       if (seen.insert(fs::weakly_canonical(file)).second)
-        candidates.push_back({file, std::move(config), !is_folder});
+        candidates.push_back({{file, std::move(config)}, !is_folder});
     }
   }
   std::ranges::stable_sort(candidates, {}, [](const Candidate& candidate) {
@@ -67,15 +66,53 @@ void keep_configs(std::vector<Candidate>& candidates, const std::vector<std::str
   if (candidates.empty()) refuse("release");
 }
 
-std::vector<reports::Scenario> scenarios_in(const Binary& binary, const Allocator& allocator,
-                                            const Lister& list) {
-  std::vector<reports::Scenario> scenarios = list(binary, allocator);
-  if (scenarios.empty()) {
+struct Listed {
+  std::shared_ptr<const Binary> binary;
+  std::vector<Allocator> allocators;
+  std::vector<reports::Scenario> scenarios;
+};
+
+Listed look_into(const Candidate& candidate, const Selection& selection, const std::vector<Allocator>& chosen,
+                 const Lister& list) {
+  Binary binary = inspect(candidate.file, selection.arguments);
+  binary.config = candidate.config;
+  binary.folder = candidate.folder;
+  binary.data = candidate.data;
+  std::vector<Allocator> allocators = chosen.empty() ? std::vector{binary.own_allocator} : chosen;
+  // A program that links an allocator can be given another, but not glibc's back.
+  if (!binary.own_allocator.backend->sonames.empty() && std::ranges::count(selection.allocators, "all") > 0 &&
+      allocators.size() > 1)
+    allocators.erase(allocators.begin());
+  std::vector<reports::Scenario> scenarios = list(binary, allocators.front(), candidate.was_guessed);
+  if (scenarios.empty() && !candidate.was_guessed) {
     throw InputError(
         binary.file.string() +
         " registers no scenarios: it has no BENCHMARK(), or its --benchmark_filter matches none");
   }
-  return scenarios;
+  return {std::make_shared<const Binary>(std::move(binary)), std::move(allocators), std::move(scenarios)};
+}
+
+// In a project, a name that several programs use gets the program's name too. A number would change its
+// meaning when a program is added.
+std::vector<Target> targets_of(const std::vector<Listed>& listings, bool names_programs) {
+  std::map<std::string, std::set<fs::path>> users;
+  for (const Listed& listed : listings) {
+    for (const reports::Scenario& scenario : listed.scenarios)
+      users[scenario.name].insert(listed.binary->file.stem());
+  }
+  std::vector<Target> targets;
+  std::map<std::string, reports::UniqueNames> unique_in;
+  for (const auto& [binary, allocators, scenarios] : listings) {
+    for (const reports::Scenario& scenario : scenarios) {
+      const std::string prefix =
+          names_programs && users[scenario.name].size() > 1 ? binary->file.stem().string() + ':' : "";
+      const std::string name = unique_in[binary->config](reports::valid_utf8(prefix + scenario.name));
+      for (const Allocator& allocator : allocators)
+        targets.push_back(
+            {{name, binary->config, std::string(allocator.backend->name)}, binary, scenario, allocator});
+    }
+  }
+  return targets;
 }
 
 /// Scenario names in order of appearance, each group together.
@@ -110,37 +147,32 @@ bool Selection::includes(const std::string& scenario) const {
 
 Catalog make_catalog(const Selection& selection, const Lister& list) {
   const std::vector<Allocator> chosen = allocators_named(selection.allocators);
-  std::vector<Candidate> candidates = candidates_of(selection.files);
+  std::vector<Candidate> candidates = candidates_of(selection);
   keep_configs(candidates, selection.configs);
 
-  std::vector<Target> targets;
-  std::map<std::string, reports::UniqueNames> unique_in;
-  for (const Candidate& candidate : candidates) {
-    const auto binary = std::make_shared<const Binary>(inspect(candidate.file, selection.arguments));
-    std::vector<Allocator> allocators = chosen.empty() ? std::vector{binary->own_allocator} : chosen;
-    // A program that links an allocator can be given another, but not glibc's back.
-    if (!binary->own_allocator.backend->sonames.empty() &&
-        std::ranges::count(selection.allocators, "all") > 0 && allocators.size() > 1) {
-      allocators.erase(allocators.begin());
-    }
-    for (const reports::Scenario& scenario : scenarios_in(*binary, allocators.front(), list)) {
-      const std::string name = unique_in[binary->config](reports::valid_utf8(scenario.name));
-      for (const Allocator& allocator : allocators) {
-        targets.push_back(
-            {{name, binary->config, std::string(allocator.backend->name)}, binary, scenario, allocator});
-      }
-    }
-  }
+  std::vector<Listed> listings;
+  listings.reserve(candidates.size());
+  for (const Candidate& candidate : candidates)
+    listings.push_back(look_into(candidate, selection, chosen, list));
+  std::vector<Target> targets = targets_of(listings, !selection.programs.empty());
+  if (targets.empty())
+    throw InputError(
+        "the project's programs register no scenarios: they have no BENCHMARK(), or --benchmark_filter "
+        "matches none");
   reports::require_matches(selection.scenarios, in_groups(targets));
   std::erase_if(targets, [&](const Target& target) { return !selection.includes(target.key.scenario); });
   if (targets.empty()) throw InputError("--exclude leaves no scenario to measure");
+  std::erase_if(targets, [&](const Target& target) {
+    return !selection.rows.empty() && !selection.rows.contains(target.key);
+  });
 
   std::map<std::string, std::size_t> places;
   for (const std::string& name : in_groups(targets)) places.emplace(name, places.size());
   std::ranges::stable_sort(targets, {}, [&](const Target& target) { return places[target.key.scenario]; });
 
   // Each shard is a run of neighbours, so that most groups stay on one machine with their baseline.
-  Catalog catalog{.targets = {}, .of_other_shards = {}, .shard = selection.shard};
+  Catalog catalog{
+      .targets = {}, .of_other_shards = {}, .shard = selection.shard, .revision = selection.revision};
   if (catalog.shard) catalog.shard->suite = fingerprint(targets);
   const reports::Shard shard = selection.shard.value_or(reports::Shard{});
   for (Target& target : targets) {

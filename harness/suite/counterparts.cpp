@@ -1,6 +1,6 @@
 #include "suite/counterparts.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -55,7 +55,8 @@ Binary with_own_libraries(Binary old, const Binary& now) {
   }
   if (!old.library_path.empty()) {
     old.library_path.pop_back();
-    old.libraries = libraries_of(old.file, "", old.library_path);
+    old.libraries =
+        libraries_of(fs::canonical(old.file), environment_variable("LD_PRELOAD"), old.library_path);
   }
   for (const std::string& soname : sonames) {
     if (old.libraries[soname] != now.libraries.at(soname)) continue;
@@ -81,7 +82,7 @@ Difference difference_between(const Binary& old, const Binary& now) {
   for (const auto& [soname, library] : old.libraries) {
     if (!now.libraries.contains(soname)) difference.files.push_back(soname);
   }
-  difference.identical = difference.files.empty() && !loads_more;
+  difference.identical = difference.files.empty() && !loads_more && old.data == now.data;
   return difference;
 }
 

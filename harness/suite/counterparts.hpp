@@ -14,7 +14,7 @@ Binary with_own_libraries(Binary old, const Binary& now);
 
 struct Difference {
   std::vector<std::string> files;  // the names of those whose code or data differ
-  bool identical = false;          // none do, and neither side can load any more
+  bool identical = false;          // none do, neither side can load any more, and both have the same data
 };
 
 Difference difference_between(const Binary& old, const Binary& now);

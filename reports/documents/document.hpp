@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "model/history.hpp"
 #include "model/results.hpp"
 #include "model/verdict.hpp"
 
@@ -40,6 +41,21 @@ struct Table {
   void drop_empty_columns();
 };
 
+enum class Quantity : std::uint8_t { time, bytes };
+
+struct Series {
+  std::string name = {};
+  std::map<double, double> points = {};  // ns or bytes per cycle, at the chart's ticks
+};
+
+struct Chart {
+  std::string title;
+  Quantity quantity = Quantity::time;
+  std::string across = {};  // what the ticks are
+  std::map<double, std::string> ticks = {};
+  std::vector<Series> series = {};
+};
+
 struct Section {
   std::string heading = {};
   Table table = {};
@@ -47,6 +63,7 @@ struct Section {
   std::string listing = {};  // preformatted
   std::optional<Profile> flame_graph = {};
   std::optional<Profile> compared_with = {};  // makes the flame graph a differential one
+  std::vector<Chart> charts = {};             // only in HTML
   bool detail = false;                        // left out on a terminal, folded in Markdown
 };
 
@@ -59,11 +76,13 @@ struct Document {
 
 Document describe(const Results& results);
 Document describe(const Verdict& verdict);
+Document describe(const History& history);
 /// Only the call sites of profiled rows.
 Document describe_profiles(const Results& results);
 
 /// Every figure of every row at full precision, for CSV.
 Table flat_table(const Results& results);
 Table flat_table(const Verdict& verdict);
+Table flat_table(const History& history);
 
 }  // namespace percycle::reports

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <ranges>
 
 #include "documents/profile_sections.hpp"
@@ -34,6 +35,14 @@ Table table_of(const std::vector<Gain>& gains) {
 }
 
 }  // namespace
+
+NameRow row_names_for(const Verdict& verdict) {
+  const bool one_build = std::ranges::all_of(verdict.findings, [&](const Finding& finding) {
+    return finding.key.config == verdict.findings[0].key.config &&
+           finding.key.allocator == verdict.findings[0].key.allocator;
+  });
+  return [=](const RowKey& key) { return one_build ? key.scenario : key.text(); };
+}
 
 Section section_of(const Explanation& explanation, const NameRow& name) {
   const bool of_time = !explanation.gains.empty();

@@ -9,6 +9,8 @@
 namespace percycle::reports {
 
 using NameRow = std::function<std::string(const RowKey&)>;
+/// Names the configuration and the allocator only if the verdict has several.
+NameRow row_names_for(const Verdict& verdict);
 
 Section section_of(const Explanation& explanation, const NameRow& name);
 /// Its figures as plain lines.

@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <functional>
 #include <set>
@@ -111,6 +112,20 @@ Table flat_table(const Verdict& verdict) {
   for (const Finding& finding : verdict.findings) {
     for (const Comparison& comparison : finding.comparisons)
       table.groups[0].push_back(flatten(finding, comparison).line);
+  }
+  return table;
+}
+
+Table flat_table(const History& history) {
+  Table table{flat_table(Verdict{}).columns, {{}}};
+  table.columns.insert(table.columns.begin(), {{"commit"}, {"subject"}, {"since"}});
+  for (const Change& change : history.changes) {
+    const Commit& commit = history.commits[change.to];
+    Table lines = flat_table(change.verdict);
+    for (Table::Line& line : lines.groups[0]) {
+      line.insert(line.begin(), {{commit.id}, {commit.subject}, {history.commits[change.from].id}});
+      table.groups[0].push_back(std::move(line));
+    }
   }
   return table;
 }

@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
@@ -273,6 +274,7 @@ Cell summary_of(const Results& results, const Rows& rows) {
   const auto failed = std::ranges::count(results.rows, Status::failed, &Row::status);
   std::string text =
       counted(split(rows, scenario_of).size(), "scenario") + names(config_of) + names(allocator_of);
+  if (results.revision) text += " · " + results.revision->text();
   if (results.shard) text += fmt::format(" · shard {}/{}", results.shard->index, results.shard->count);
   if (failed > 0) text += fmt::format(" · {} failed", failed);
   return {text, failed > 0 ? Tone::bad : Tone::faint};

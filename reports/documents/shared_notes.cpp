@@ -1,6 +1,7 @@
 #include "documents/shared_notes.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "documents/text.hpp"
 

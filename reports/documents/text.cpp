@@ -1,8 +1,9 @@
 #include "documents/text.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 namespace percycle::reports {
@@ -45,6 +46,25 @@ std::string amount(double number) {
 }
 
 std::string nanoseconds(double ns) { return ns < 0.01 ? "<0.01" : significant(ns); }
+
+std::string duration(double ns) {
+  constexpr std::array units{"ns", "µs", "ms", "s"};
+  std::size_t unit = 0;
+  for (; ns >= 999.5 && unit + 1 < units.size(); ++unit) ns /= 1000;
+  return fmt::format("{} {}", nanoseconds(ns), units[unit]);
+}
+
+std::string scaled(double number, int base) {
+  constexpr std::array prefixes{"p", "n", "µ", "m", "", "k", "M", "G", "T", "P", "E"};
+  constexpr std::size_t none = 4;
+  std::size_t prefix = none;
+  for (; std::isfinite(number) && std::abs(number) >= base - 0.5 && prefix + 1 < prefixes.size(); ++prefix)
+    number /= base;
+  for (; number != 0 && std::abs(number) < 0.9995 && prefix > 0 && prefix <= none; --prefix) number *= 1000;
+  const bool binary = base == 1024 && prefix > none;
+  return fmt::format("{} {}{}", number == std::round(number) ? amount(number) : significant(number),
+                     binary && prefix == none + 1 ? "K" : prefixes[prefix], binary ? "i" : "");
+}
 
 std::string percent_change(double ratio) {
   const double percent = (ratio - 1) * 100;

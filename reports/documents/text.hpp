@@ -16,6 +16,10 @@ std::string significant(double number);
 /// Whole numbers as they are, others with enough digits to show that they are not whole.
 std::string amount(double number);
 std::string nanoseconds(double ns);
+/// In the unit that suits it: 1.00 s, 4.41 ms, 18.0 ns.
+std::string duration(double ns);
+/// With a space and a prefix, for a unit to follow: "1.50 k", "2.00 Mi", "12.0 ". `base` is 1000 or 1024.
+std::string scaled(double number, int base);
 /// 1.222 gives +22.2%.
 std::string percent_change(double ratio);
 /// "1 row", "2 rows"

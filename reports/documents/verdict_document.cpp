@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
@@ -202,6 +203,14 @@ std::vector<Cell> notes_on(const Verdict& verdict, const NameRow& name) {
   const auto add_if = [&](bool holds, std::string text) {
     if (holds) notes.push_back({std::move(text)});
   };
+  if (verdict.old_revision && verdict.new_revision) {
+    const bool same = verdict.old_revision == verdict.new_revision;
+    notes.push_back(
+        {fmt::format("The old side is {}, and the new side is {}{}.", verdict.old_revision->text(),
+                     verdict.new_revision->text(),
+                     same ? ", the same commit; to judge that commit, give --against=HEAD~1" : ""),
+         same ? Tone::warning : Tone::plain});
+  }
   if (const std::optional<Cell> files = files_of(verdict)) notes.push_back(*files);
   for (const auto& [before, after] : verdict.substitutions) {
     if (!before.empty() && !after.empty())
@@ -232,11 +241,7 @@ std::vector<Cell> notes_on(const Verdict& verdict, const NameRow& name) {
 
 Document describe(const Verdict& verdict) {
   const std::vector<Item> items = items_of(verdict);
-  const bool one_build = std::ranges::all_of(verdict.findings, [&](const Finding& finding) {
-    return finding.key.config == verdict.findings[0].key.config &&
-           finding.key.allocator == verdict.findings[0].key.allocator;
-  });
-  const NameRow name = [&](const RowKey& key) { return one_build ? key.scenario : key.text(); };
+  const NameRow name = row_names_for(verdict);
   Document document{"Percycle gate", summary_of(verdict), {news_of(items, name)}, true};
   for (const Explanation& explanation : verdict.explanations)
     document.sections.push_back(section_of(explanation, name));

@@ -1,6 +1,6 @@
 #include "documents/wording.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <csignal>
 #include <cstring>

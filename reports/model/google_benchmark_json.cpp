@@ -1,5 +1,5 @@
 // Reads what --benchmark_format=json and --benchmark_out write, from version 1.5 on.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -18,7 +18,8 @@ void require_whole_set_of_shards(const std::vector<Part>& parts) {
     const std::optional<Shard>& shard = part.results.shard;
     if (!shard) continue;
     const Part& first = by_index.empty() ? part : *by_index.begin()->second;
-    if (shard->count != first.results.shard->count || shard->suite != first.results.shard->suite) {
+    if (shard->count != first.results.shard->count || shard->suite != first.results.shard->suite ||
+        part.results.revision != first.results.revision) {
       throw InputError(fmt::format("{} and {} are shards of different runs", first.file, part.file));
     }
     if (const auto [earlier, is_new] = by_index.emplace(shard->index, &part); !is_new) {
@@ -60,7 +61,7 @@ Results read_and_merge(const std::vector<std::string>& files) {
   std::ranges::stable_sort(parts, {},
                            [](const Part& part) { return part.results.shard.value_or(Shard{}).index; });
 
-  Results merged;
+  Results merged{.revision = parts[0].results.revision};
   struct Origin {
     std::size_t row;
     const Part* part;
@@ -81,6 +82,7 @@ Results read_and_merge(const std::vector<std::string>& files) {
       if (std::ranges::count(merged.machines, machine) == 0) merged.machines.push_back(std::move(machine));
     }
     std::ranges::move(part.results.fits, std::back_inserter(merged.fits));
+    if (merged.revision != part.results.revision) merged.revision.reset();
     merged.interrupted = merged.interrupted || part.results.interrupted;
   }
   if (merged.rows.empty()) throw InputError(fmt::format("{} holds no results", files.front()));

@@ -1,6 +1,6 @@
 #include "model/results.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -21,6 +21,8 @@ std::string_view name_of(Method method) {
 std::string RowKey::text() const {
   return fmt::format("{} ({}{}{})", scenario, config, allocator.empty() ? "" : ", ", allocator);
 }
+
+std::string Revision::text() const { return short_id(commit) + (edited ? " with uncommitted edits" : ""); }
 
 std::string_view group_of(std::string_view scenario) { return scenario.substr(0, scenario.find('/')); }
 

@@ -215,12 +215,24 @@ struct Shard {
   std::string suite = {};  // the same in all parts of one run
 };
 
+/// What a project was built from.
+struct Revision {
+  std::string commit;
+  bool edited = false;  // tracked files differed from it
+
+  bool operator==(const Revision&) const = default;
+  std::string text() const;
+};
+
+inline std::string short_id(const std::string& commit) { return commit.substr(0, 10); }
+
 struct Results {
   std::vector<Facts> machines = {};
   std::vector<Row> rows = {};
   std::vector<ComplexityFit> fits = {};
   std::optional<Shard> shard = {};
   bool interrupted = false;
+  std::optional<Revision> revision = {};
 };
 
 /// A scenario's name up to its first '/'.

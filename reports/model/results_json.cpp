@@ -1,5 +1,6 @@
 // Our own format. One list of fields for each type serves both reading and writing.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
@@ -72,6 +73,7 @@ void fields(ComplexityFit& c, auto& f) {
   fields(c.key, f); f("form", c.form, required); f("coefficient_ns", c.coefficient_ns, required);
   f("relative_rms", c.relative_rms);
 }
+void fields(Revision& r, auto& f) { f("commit", r.commit, required); f("edited", r.edited); }
 void fields(Shard& s, auto& f) {
   f("index", s.index, required); f("count", s.count, required); f("suite", s.suite, required);
 }
@@ -209,6 +211,7 @@ Results from_percycle(const Json& file) {
   decode_field(file, "toolchains", toolchains);
   decode_field(file, "fits", results.fits);
   decode_field(file, "shard", results.shard);
+  decode_field(file, "revision", results.revision);
   decode_field(file, "interrupted", results.interrupted);
   if (results.shard && (results.shard->index < 1 || results.shard->index > results.shard->count)) {
     throw InputError("shard: the index is not between 1 and the count");
@@ -259,6 +262,7 @@ std::string to_json(const Results& results) {
   };
   if (results.interrupted) text += ",\n  \"interrupted\": true";
   if (results.shard) text += ",\n  \"shard\": " + line(encode(results.shard));
+  if (results.revision) text += ",\n  \"revision\": " + line(encode(results.revision));
   if (!results.machines.empty()) add_list("machines", lines(results.machines));
   if (!toolchains.empty()) add_list("toolchains", lines(toolchains));
   if (!results.fits.empty()) add_list("fits", lines(results.fits));

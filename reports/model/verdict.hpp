@@ -104,6 +104,8 @@ struct Verdict {
   bool interrupted = false;
   enum class Acceptance : std::uint8_t { not_asked, refused, written } acceptance = Acceptance::not_asked;
   std::string baseline = {};
+  std::optional<Revision> old_revision = {};
+  std::optional<Revision> new_revision = {};
 
   std::size_t count(Outcome outcome) const;
 };

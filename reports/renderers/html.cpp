@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 
@@ -81,6 +81,11 @@ std::string to_html(const Document& document) {
     if (!section.listing.empty())
       out += fmt::format("<pre>{}</pre>\n", markup_escaped_lines(section.listing));
     if (section.flame_graph) out += to_flame_graph(*section.flame_graph, section.compared_with);
+    if (!section.charts.empty()) {
+      out += R"(<div class="charts">)";
+      for (const Chart& chart : section.charts) out += to_figure(chart);
+      out += "</div>";
+    }
     out += "</section>\n";
   }
   return out + "</body></html>\n";

@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "documents/explanation_section.hpp"
 #include "documents/text.hpp"

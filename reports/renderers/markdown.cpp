@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cctype>
@@ -68,6 +68,7 @@ std::string whole(const Document& document) {
   std::string out = fmt::format("## {}\n\n", escaped(document.title));
   if (!document.summary.text.empty()) out += toned(document.summary) + "\n\n";
   for (const Section& section : document.sections) {
+    if (!section.charts.empty()) continue;
     if (section.detail) {
       out += fmt::format("<details><summary>{}</summary>\n\n", markup_escaped(section.heading));
     } else if (!section.heading.empty()) {

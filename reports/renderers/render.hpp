@@ -15,6 +15,9 @@ std::string to_html(const Document& document);
 std::string to_csv(const Table& table);
 std::string to_junit(const Verdict& verdict);
 
+/// An HTML figure.
+std::string to_figure(const Chart& chart);
+
 /// A standalone SVG picture; widths are bytes or time. Against an older profile, colours show what has
 /// gained.
 std::string to_flame_graph(const Profile& profile, const std::optional<Profile>& before = {});

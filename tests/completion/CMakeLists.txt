@@ -2,12 +2,12 @@
 add_compile_options(-O0 -UNDEBUG)
 
 function(add_completion_test name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;FLAGS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;FLAGS;LAUNCHER")
   add_executable(completion_${name} ${arg_SOURCES})
   target_link_libraries(completion_${name} PRIVATE percycle::completion GTest::gtest_main)
   target_compile_options(completion_${name} PRIVATE ${arg_FLAGS})
   target_link_options(completion_${name} PRIVATE ${arg_FLAGS})
-  add_test(NAME completion.${name} COMMAND completion_${name} --gtest_brief=1)
+  add_test(NAME completion.${name} COMMAND ${arg_LAUNCHER} $<TARGET_FILE:completion_${name}> --gtest_brief=1)
   set_tests_properties(completion.${name} PROPERTIES TIMEOUT 300)
 endfunction()
 
@@ -28,7 +28,12 @@ target_compile_definitions(completion_unit PRIVATE COMPLETION_PLUGIN="$<TARGET_F
 target_link_libraries(completion_unit PRIVATE ${CMAKE_DL_LIBS})
 
 set(stress source_stress.cpp future_stress.cpp)
-add_completion_test(tsan SOURCES ${stress} FLAGS -g1 -fsanitize=thread)
+# TSan cannot live with the wide address randomisation of Ubuntu 24.04. A container may forbid turning it off.
+execute_process(COMMAND setarch -R true RESULT_VARIABLE refused ERROR_QUIET)
+if(NOT refused)
+  set(fixed_addresses setarch -R)
+endif()
+add_completion_test(tsan SOURCES ${stress} FLAGS -g1 -fsanitize=thread LAUNCHER ${fixed_addresses})
 add_completion_test(asan SOURCES ${stress} graph_test.cpp
   FLAGS -g1 -fsanitize=address,undefined -fno-sanitize-recover=all)
 

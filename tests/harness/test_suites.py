@@ -64,6 +64,18 @@ class WaysIn(Case):
                                            "--format=html").stdout)
         harness("gate", f"--baseline={PROGRAM}", f"--exec={FIXTURES}/suite_hooked", "--scenario=BM_manual")
 
+    def test_a_linked_program_finds_the_libraries_beside_its_real_file(self):
+        (self.folder / "real").mkdir()
+        run("g++", "-shared", "-xc++", os.devnull, "-o", self.folder / "real/libmy.so")
+        run("g++", "-xc++", "-", "-o", self.folder / "real/program", f"-L{self.folder}/real", "-Wl,--no-as-needed,-rpath,$ORIGIN", "-lmy",
+            "-lbenchmark", input="#include <benchmark/benchmark.h>\nvoid f(benchmark::State&) {}\nBENCHMARK(f);\nBENCHMARK_MAIN();")
+        (self.folder / "link").symlink_to("real/program")
+        self.assertEqual(harness("list", f"--exec={self.folder}/link").stdout, "f\n")
+
+    def test_a_preload_that_is_set_stays(self):
+        [row] = rows(f"--exec={PROGRAM}", "--scenario=BM_prepared", "--quick", env=os.environ | {"LD_PRELOAD": "libjemalloc.so.2"})
+        self.assertEqual((row["allocator"], row["bytes_per_cycle"]), ("jemalloc", "9"))
+
     def test_a_program_without_the_library_is_refused(self):
         self.refused("--exec=/bin/true", saying="does not use Google Benchmark")
 

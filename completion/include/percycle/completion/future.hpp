@@ -3,10 +3,10 @@
 
 #include <chrono>
 #include <concepts>
-#include <stop_token>
 #include <type_traits>
 #include <utility>
 
+#include "percycle/completion/detail/stop_token.hpp"
 #include "percycle/completion/detail/timeout.hpp"
 #include "percycle/completion/stage.hpp"
 

@@ -10,11 +10,11 @@
 #include <memory>
 #include <mutex>
 #include <optional>
-#include <stop_token>
 #include <thread>
 #include <utility>
 
 #include "percycle/completion/detail/blocking.hpp"
+#include "percycle/completion/detail/stop_token.hpp"
 #include "percycle/completion/executor.hpp"
 #include "percycle/completion/memory.hpp"
 

@@ -4,9 +4,9 @@
 #include <chrono>
 #include <coroutine>
 #include <optional>
-#include <stop_token>
 #include <utility>
 
+#include "percycle/completion/detail/stop_token.hpp"
 #include "percycle/completion/run_loop.hpp"
 #include "percycle/completion/task.hpp"
 #include "percycle/completion/thread_pool.hpp"

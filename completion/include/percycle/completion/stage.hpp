@@ -3,11 +3,11 @@
 
 #include <chrono>
 #include <concepts>
-#include <stop_token>
 #include <type_traits>
 #include <utility>
 
 #include "percycle/completion/detail/dependents.hpp"
+#include "percycle/completion/detail/stop_token.hpp"
 #include "percycle/completion/detail/trampoline.hpp"
 #include "percycle/completion/task.hpp"
 #include "percycle/completion/thread_pool.hpp"

@@ -1,0 +1,182 @@
+#include "project/builders.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <fstream>
+
+#include "model/storage.hpp"
+#include "process/resources.hpp"
+#include "project/cache.hpp"
+
+namespace percycle::harness {
+namespace {
+
+using reports::InputError;
+
+constexpr std::size_t lines_shown = 25;
+
+std::vector<std::string> last_lines(const fs::path& log) {
+  constexpr std::uintmax_t most_bytes = 1U << 14U;
+  std::ifstream stream(log);
+  stream.seekg(static_cast<std::streamoff>(std::max(fs::file_size(log), most_bytes) - most_bytes));
+  std::vector<std::string> lines = split(std::string(std::istreambuf_iterator<char>(stream), {}), '\n');
+  if (lines.size() > lines_shown) lines.erase(lines.begin(), lines.end() - lines_shown);
+  return lines;
+}
+
+// CMake goes on after an error, and so do parallel compilers. So the first error is shown too.
+std::vector<std::string> excerpt_of(const fs::path& log) {
+  const std::vector<std::string> end = last_lines(log);
+  std::vector<std::string> lines;
+  std::ifstream stream(log);
+  for (std::string line; lines.size() < lines_shown / 2 && std::getline(stream, line);) {
+    if (!lines.empty() || line.starts_with("CMake Error") || line.find(" error: ") != std::string::npos)
+      lines.push_back(line);
+  }
+  if (lines.empty() || std::ranges::count(end, lines[0]) > 0) return end;
+  lines.emplace_back("...");
+  lines.insert(lines.end(), end.begin() + static_cast<std::ptrdiff_t>(end.size() / 2), end.end());
+  return lines;
+}
+
+std::vector<std::string> lines_of(const fs::path& file) { return split(reports::read_file(file), '\n'); }
+
+std::string shell_quoted(std::string_view text) {
+  std::string quoted = "'";
+  for (const char c : text) quoted += c == '\'' ? std::string("'\\''") : std::string(1, c);
+  return quoted + "'";
+}
+
+Command configure_command(const Workshop& workshop, const Recipe& recipe, const std::string& config,
+                          const fs::path& build) {
+  Command command{{require_program("cmake", "cmake"), "-S", workshop.folder, "-B", build,
+                   "--no-warn-unused-cli", "-Wno-dev", "-G",
+                   find_program("ninja") ? "Ninja" : "Unix Makefiles"}};
+  std::vector<std::string> defines{
+      "CMAKE_PROJECT_INCLUDE=" + probe_file("project.cmake").string(),
+      config == "debug" ? "CMAKE_BUILD_TYPE=Debug" : "CMAKE_BUILD_TYPE=Release", "PERCYCLE_CONFIGS=" + config,
+      fmt::format("PERCYCLE_FLAGS={}", fmt::join(workshop.flags(), ";")),
+      fmt::format("PERCYCLE_TARGETS={}", fmt::join(recipe.targets, ";")),
+      // Two revisions' programs can then be identical, though they lie in different folders.
+      "CMAKE_BUILD_RPATH_USE_ORIGIN=ON",
+      // Google Benchmark's own tests would need more downloads.
+      "BENCHMARK_ENABLE_TESTING=OFF"};
+  if (config == "lto")
+    defines.insert(defines.end(),
+                   {"CMAKE_INTERPROCEDURAL_OPTIMIZATION=ON", "CMAKE_POLICY_DEFAULT_CMP0069=NEW"});
+  defines.insert(defines.end(), recipe.defines.begin(), recipe.defines.end());
+  for (const std::string& define : defines) command.arguments.push_back("-D" + define);
+  return command;
+}
+
+// project.cmake has written these files.
+void require_targets(const Workshop& workshop, const Recipe& recipe, const std::vector<std::string>& targets,
+                     const fs::path& build) {
+  // An older revision may lack some.
+  const bool all_found =
+      !workshop.is_working_tree || std::ranges::all_of(recipe.targets, [&](const std::string& target) {
+        return std::ranges::count(targets, target) > 0;
+      });
+  if (all_found && !targets.empty()) return;
+  const std::vector<std::string> known = lines_of(build / "percycle-found.txt");
+  const std::vector<std::string> switches = lines_of(build / "percycle-switches.txt");
+  std::string message = recipe.targets.empty()
+                            ? fmt::format("{} has no program that uses Google Benchmark", workshop.name)
+                            : fmt::format("--target={}: {} has no such program",
+                                          fmt::join(recipe.targets, ", "), workshop.name);
+  if (!known.empty()) message += fmt::format("; its benchmarks are {}", fmt::join(known, ", "));
+  if (!switches.empty())
+    message += fmt::format("; these options look as if they would switch benchmarks on: --define={}=ON",
+                           fmt::join(switches, "=ON, --define="));
+  if (known.empty() && switches.empty() && recipe.targets.empty())
+    message += "; name one with --target, or switch it on with --define=NAME=VALUE";
+  throw InputError(message);
+}
+
+}  // namespace
+
+std::vector<std::string> Workshop::flags() const {
+  // valgrind cannot read clang's DWARF 5. Aligned functions keep their speed when unrelated code moves them.
+  // Profiles name the user's own files, and __FILE__ is the same in every revision.
+  return {"-gdwarf-4", "-falign-functions=64",
+          fmt::format("-fdebug-prefix-map={}={}", root.string(), original.string()),
+          fmt::format("-fmacro-prefix-map={}={}", slot.string(), slot.lexically_relative(folder).string())};
+}
+
+void Workshop::run(Command command, const char* activity, const std::string& what,
+                   const fs::path& log) const {
+  command.log = log;
+  // The copy is no repository, and must not be taken for part of one that holds the cache.
+  command.environment["GIT_CEILING_DIRECTORIES"] = slot;
+  command.environment["NINJA_STATUS"] = "[%f/%t] ";
+  reports::replace_file(log, "");
+  const bool succeeded = run_to_end(command, [&] {
+    std::size_t done = 0;
+    std::size_t all = 1;
+    for (const std::string& line : last_lines(log)) std::sscanf(line.c_str(), "[%zu/%zu]", &done, &all);
+    show(activity, done, all - std::min(done, all), what);
+  });
+  if (!succeeded)
+    throw BuildFailed(fmt::format("{} {} failed; the whole log is {}", activity, what, log.string()),
+                      excerpt_of(log));
+}
+
+std::vector<Program> build_with_cmake(const Workshop& workshop, const Recipe& recipe,
+                                      const std::string& config) {
+  if (!fs::exists(workshop.folder / "CMakeLists.txt")) {
+    throw InputError(fmt::format(
+        "{} has no CMakeLists.txt in {}; for another build system, give --build=COMMAND and --exec=PROGRAM",
+        workshop.name, recipe.folder.string()));
+  }
+  const fs::path build = workshop.slot / config;
+  const std::string what = fmt::format("{} ({})", workshop.name, config);
+  const fs::path configured = build / "percycle-configured.txt";
+  const std::string wanted =
+      fmt::format("{} {}", workshop.contents.configuration, fmt::join(recipe.targets, " "));
+  if (read_note(configured) != wanted) {
+    fs::create_directories(build);
+    fs::remove(configured);
+    // It would keep the defaults of another revision's options.
+    fs::remove(build / "CMakeCache.txt");
+    workshop.run(configure_command(workshop, recipe, config, build), "configuring", what,
+                 build / "configure.log");
+  }
+
+  std::vector<std::string> targets = lines_of(build / "percycle-targets.txt");
+  require_targets(workshop, recipe, targets, build);
+  reports::replace_file(configured, wanted);
+  Command command{{require_program("cmake", "cmake"), "--build", build, "--parallel",
+                   std::to_string(allowed_cpus().size()), "--target"}};
+  command.arguments.insert(command.arguments.end(), targets.begin(), targets.end());
+  workshop.run(command, "building", what, build / "build.log");
+
+  std::vector<Program> programs;
+  for (const std::string& file : lines_of(build / "percycle-files.txt"))
+    programs.push_back({file, config, workshop.folder, workshop.contents.data, recipe.targets.empty()});
+  return programs;
+}
+
+// CXXFLAGS would replace a Makefile's own defaults, so our flags come through compilers that stand first in
+// PATH.
+void build_with_command(const Workshop& workshop, const Recipe& recipe) {
+  const fs::path wrappers = workshop.slot / "compilers";
+  fs::create_directories(wrappers);
+  std::vector<std::string> flags = workshop.flags();
+  std::ranges::transform(flags, flags.begin(), shell_quoted);
+  for (const char* name : {"cc", "c++", "gcc", "g++", "clang", "clang++"}) {
+    if (!find_program(name)) continue;
+    reports::replace_file(wrappers / name, fmt::format("#!/bin/sh\nPATH={}\nexec {} {} \"$@\"\n",
+                                                       shell_quoted(environment_variable("PATH")), name,
+                                                       fmt::join(flags, " ")));
+    fs::permissions(wrappers / name, fs::perms::owner_all);
+  }
+  workshop.run({.arguments = {"/bin/sh", "-c", recipe.command},
+                .environment = {prefixed("PATH", wrappers)},
+                .folder = workshop.folder},
+               "building", workshop.name, workshop.slot / "build.log");
+}
+
+}  // namespace percycle::harness
