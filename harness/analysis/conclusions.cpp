@@ -19,6 +19,7 @@ using namespace reports;
 
 void adopt_declarations(Row& row, const Call& call) {
   for (const auto& [name, value] : call.counters) row.counters[valid_utf8(name)] = value;
+  for (const auto& [name, unit] : call.units) row.units[valid_utf8(name)] = unit;
   const auto take = [&](const char* name, double least) -> std::optional<double> {
     const auto counter = row.counters.extract(name);
     if (!counter) return std::nullopt;
@@ -86,6 +87,7 @@ void warn_of_counts(Row& row, const CountRun& run, const Policy& policy) {
   const std::uint64_t cycles = cycles_in(counted);
   if (counted.totals.late_bytes > 0)
     row.concerns.push_back({Concern::late_bytes, per_cycle(counted.totals.late_bytes, cycles)});
+  row.counts->incomplete = counted.totals.late_bytes > 0 || counted.totals.bypassed;
   if (counted.totals.bypassed) row.concerns.push_back({Concern::bypassed_counter});
   if (others_worked(counted.other_processes_seconds, counted, policy))
     row.concerns.push_back({Concern::child_processes});
@@ -143,6 +145,9 @@ Row figures_of(const Subject& subject, const Policy& policy, double empty_loop_n
     adopt_declarations(row, timing->typical);
     row.time = timing->real;
     row.cpu_ns = timing->cpu_ns;
+    if (subject.scenario.has_unit) row.unit = subject.scenario.unit;
+    if (!seen.calibration.empty() && !seen.origin.primed && !subject.scenario.manual_time)
+      row.first_ns = own_ns(seen.calibration[0]);
     row.method = timing->method;
     row.long_run_ns = timing->long_run_ns;
     row.samples = timing->samples;
@@ -151,6 +156,7 @@ Row figures_of(const Subject& subject, const Policy& policy, double empty_loop_n
     // A rate that was measured with the counter loaded would be a wrong one.
     adopt_declarations(row, *runs[0]->counted);
     row.counters.clear();
+    row.units.clear();
   }
   row.counts = counts_of(subject);
   if (row.counts) {

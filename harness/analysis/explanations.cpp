@@ -4,6 +4,9 @@
 #include <cmath>
 #include <functional>
 #include <map>
+#include <ranges>
+
+#include "model/names.hpp"
 
 namespace percycle::harness {
 namespace {
@@ -12,7 +15,7 @@ using namespace reports;
 
 // Lines move with every edit; function names mostly stay.
 auto identity_of(const Stack& stack, std::uint64_t cycles) {
-  std::vector<std::string> functions(stack.frames.size());
+  std::vector<std::string_view> functions(stack.frames.size());
   std::ranges::transform(stack.frames, functions.begin(), &Frame::function);
   return std::tuple(functions, per_cycle(stack.allocations, cycles), per_cycle(stack.bytes, cycles));
 }
@@ -91,17 +94,10 @@ bool is_slower(const Finding& finding) {
 }
 
 std::string family_of(const Finding& finding) {
-  std::string family;
-  std::string_view rest = finding.key.scenario;
-  for (std::size_t slash = 0; slash != std::string_view::npos; rest = rest.substr(slash + 1)) {
-    slash = rest.find('/');
-    // An argument is a number, with or without a name and a colon in front.
-    const std::string_view part = rest.substr(0, slash);
-    family += part.substr(part.rfind(':') + 1).find_first_not_of("-0123456789") == std::string_view::npos
-                  ? ""
-                  : part;
-    family += '/';
-  }
+  std::string family = finding.key.scenario;
+  const std::vector<Argument> arguments = arguments_in(finding.key.scenario);
+  for (const Argument& argument : arguments | std::views::reverse)
+    family.erase(argument.start, argument.length);
   return family + what_rose(finding);
 }
 
@@ -113,10 +109,10 @@ std::vector<Gain> gains_between(const Profile& before, const Profile& after) {
   struct Outer {
     double before = 0;
     double after = 0;
-    std::map<std::string, Inner> inlined;
+    std::map<Interned, Inner> inlined;
   };
   // What is inlined where changes from build to build, so functions are ranked as they stand in the binary.
-  std::map<std::string, Outer> functions;
+  std::map<Interned, Outer> functions;
   for (const Profile* side : {&before, &after}) {
     for (const Stack& stack : side->stacks) {
       if (stack.frames.empty()) continue;
@@ -138,8 +134,8 @@ std::vector<Gain> gains_between(const Profile& before, const Profile& after) {
                          })->second;
     const auto line =
         std::ranges::max_element(inner.lines, {}, [](const auto& entry) { return entry.second; });
-    gains.push_back(
-        {function, line != inner.lines.end() ? line->first : Frame{function}, outer.before, outer.after});
+    gains.push_back({function.str(), line != inner.lines.end() ? line->first : Frame{function}, outer.before,
+                     outer.after});
   }
   std::ranges::stable_sort(gains, {}, [](const Gain& gain) { return gain.before_ns - gain.after_ns; });
   return gains;
@@ -166,8 +162,9 @@ std::vector<Explanation> explain(const std::vector<Finding>& findings,
     const Profile suspects = suspects_of(counterparts[i], *finding.row);
     if (suspects.stacks.empty() || suspects.stacks[0].frames.empty()) continue;
     const Frame& own = *own_frame(suspects.stacks[0]);
-    by_family[family_of(finding)] = add(
-        finding.key, own.function + own.file + std::to_string(own.line) + what_rose(finding), {{}, suspects});
+    by_family[family_of(finding)] =
+        add(finding.key, own.function.str() + own.file.str() + std::to_string(own.line) + what_rose(finding),
+            {{}, suspects});
   }
   for (const Finding& finding : findings) {
     if (!fails_on_bytes(finding) || finding.row->profile) continue;

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <numeric>
+#include <utility>
 
 namespace percycle::harness {
 namespace {
@@ -35,11 +35,6 @@ double chance_of(std::size_t heads, std::size_t throws) {
 }
 
 }  // namespace
-
-double median(std::vector<double> values) {
-  std::ranges::sort(values);
-  return std::midpoint(values[(values.size() - 1) / 2], values[values.size() / 2]);
-}
 
 double spread_factor(const std::vector<double>& values) {
   const double mean = mean_logarithm(values);
@@ -74,6 +69,11 @@ reports::Estimate estimate_over_launches(const std::vector<std::vector<double>>&
 void estimate_missing_times(reports::Results& results) {
   for (reports::Row& row : results.rows) {
     if (!row.time && !row.samples.empty()) row.time = estimate_over_launches(row.samples);
+    if (!row.spread) continue;
+    const auto [deviation, n] = *std::exchange(row.spread, std::nullopt);
+    const double reach = student(n - 1) * deviation / std::sqrt(n);
+    const double ns = row.time->value;
+    row.time = {ns, std::max(ns - reach, 0.0), ns + reach, confidence, n};
   }
 }
 

@@ -6,7 +6,7 @@
 
 namespace percycle::harness {
 
-double median(std::vector<double> values);
+using reports::median;
 
 /// The median of independent launches, with an interval of 95% or more. From six values on that comes from
 /// their order, whatever their distribution. Fewer cannot give that, and get Student's interval of their
@@ -19,7 +19,7 @@ double spread_factor(const std::vector<double>& values);
 /// Each process has its own bias, so a launch counts once, by its median.
 reports::Estimate estimate_over_launches(const std::vector<std::vector<double>>& launches);
 
-/// Google Benchmark's files have samples, but no estimate.
+/// Google Benchmark's files have samples or their deviation, but no interval.
 void estimate_missing_times(reports::Results& results);
 
 }  // namespace percycle::harness

@@ -50,18 +50,18 @@ void deliver(const Verdict& verdict, const Sides& sides, bool baseline_is_build,
   write_then_print(
       [&] {
         if (!options.out || (verdict.interrupted && verdict.findings.empty())) return;
-        write_reports(sides.after, options.out);
+        reports::Files files = reports_of(sides.after, *options.out);
         // With these two files, the verdict can be made again.
-        if (baseline_is_build)
-          reports::replace_file(*options.out / "before.json", reports::to_json(sides.before));
+        if (baseline_is_build) files[*options.out / "before.json"] = reports::to_json(sides.before);
         for (const auto& [name, format] : {std::pair("verdict.md", Format::md),
                                            {"verdict.html", Format::html},
                                            {"verdict.csv", Format::csv},
                                            {"junit.xml", Format::junit}}) {
-          reports::replace_file(*options.out / name, render(verdict, document, format));
+          files[*options.out / name] = render(verdict, document, format);
         }
+        replace_run(*options.out, files, options.gate.baseline);
       },
-      render(verdict, document, options.format));
+      [&] { return render(verdict, document, options.format); }, options.format);
 }
 
 ExitStatus status_of(const Verdict& verdict) {

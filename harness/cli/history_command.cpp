@@ -66,14 +66,14 @@ ExitStatus history_command(const Options& options) {
   const History history = bisect(
       commits, [&](const Question& question) { return answer(question, commits, options); }, options.policy);
   const Document document = describe(history);
-  write_then_print(
-      [&] {
-        for (const auto& [name, format] : files) {
-          if (options.out && !history.ends.findings.empty())
-            replace_file(*options.out / name, render(history, document, format));
-        }
-      },
-      render(history, document, options.format));
+  const auto write = [&] {
+    if (!options.out || history.ends.findings.empty()) return;
+    Files contents;
+    for (const auto& [name, format] : files)
+      contents[*options.out / name] = render(history, document, format);
+    replace_files(contents);
+  };
+  write_then_print(write, [&] { return render(history, document, options.format); }, options.format);
   if (history.interrupted) return interrupted;
   if (history.readings.empty())
     throw InputError("nothing was compared: no selected scenario has figures at both ends");

@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <cstdio>
+#include <cstdlib>
 #include <system_error>
 
 #include "cli/options.hpp"
@@ -16,9 +18,24 @@ ExitStatus end_with(ExitStatus status, std::string_view message) {
   return status;
 }
 
+constexpr const char* out_of_memory =
+    "harness: out of memory; select fewer rows, or raise the limit with 'ulimit -v'\n";
+
+// The JSON library allocates in its destructors, from which no exception gets out.
+[[noreturn]] void terminate() try {
+  if (std::current_exception()) throw;
+  std::abort();
+} catch (const std::bad_alloc&) {
+  std::fputs(out_of_memory, stderr);
+  std::_Exit(bad_input);
+} catch (...) {
+  std::abort();
+}
+
 }  // namespace
 
 int main(int argc, char** argv) try {
+  std::set_terminate(terminate);
   prepare_streams();
   const std::optional<Options> options = parse_command_line(argc, argv);
   return options ? options->command(*options) : fine;
@@ -34,7 +51,8 @@ int main(int argc, char** argv) try {
   return end_with(bad_input,
                   fmt::format("{}{}", error.what(), lacks_files ? "; raise the limit with 'ulimit -n'" : ""));
 } catch (const std::bad_alloc&) {
-  return end_with(bad_input, "out of memory");
+  std::fputs(out_of_memory, stderr);
+  return bad_input;
 } catch (const percycle::reports::ScenarioEnded& helper) {
   return end_with(bad_input, "a helper program " + percycle::reports::in_words(helper.ending));
 } catch (const std::exception& error) {

@@ -51,7 +51,8 @@ std::vector<Scenario> list(const Binary& binary, const Allocator& allocator, boo
       "cannot list the scenarios of {}: it {}{}", binary.file.string(), in_words(ended.ending),
       mismatch
           ? "; version mismatch: this harness was built against Google Benchmark " + own_benchmark_version()
-          : ""));
+      : ended.ending.cause == Cause::exited ? "; if it needs arguments, give them after --"
+                                            : ""));
 }
 
 }  // namespace
@@ -65,6 +66,15 @@ Catalog Measurement::catalog(Selection selection) {
     start_ = Clock::now();
   }
   return make_catalog(selection, [&](const Binary& binary, const Allocator& allocator, bool was_guessed) {
+    const auto is_other = [](const std::string& config) {
+      return config != custom_config && config != "all";
+    };
+    if (binary.config == custom_config && std::ranges::any_of(selection.configs, is_other)) {
+      tell(
+          fmt::format("harness: warning: --config cannot apply to {}, which runs as it was built; --project "
+                      "builds a CMake project in each configuration",
+                      binary.file.filename().string()));
+    }
     progress.show("listing", 0, 1, binary.file.filename().string());
     return list(binary, allocator, was_guessed, workplace_);
   });

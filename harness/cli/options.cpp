@@ -39,7 +39,8 @@ Exit status: 0 fine; 1 a regression, a broken budget or a failed scenario;
 )";
 
 // In the order of Format.
-constexpr std::array<std::string_view, 6> format_names{"table", "csv", "md", "json", "html", "junit"};
+constexpr std::array<std::string_view, 7> format_names{"table", "csv",   "md",    "json",
+                                                       "html",  "junit", "gbench"};
 
 std::optional<std::uint64_t> whole_number(std::string_view text, std::uint64_t most) {
   std::uint64_t number = 0;
@@ -61,10 +62,26 @@ class Parser {
  public:
   explicit Parser(Options& options) : options_(options) {}
 
-  void add_selection(CLI::App& app) {
+  void add_rows(CLI::App& app) {
     Selection& selection = options_.selection;
     repeatable(app, "--scenario", selection.scenarios, "all|NAME|GROUP|GLOB", "What to measure [all]");
     repeatable(app, "--exclude", selection.excluded, "NAME|GROUP|GLOB", "What to leave out of that");
+    repeatable(app, "--config", selection.configs, "all|debug,release,lto,...",
+               "Build configurations [release]")
+        ->delimiter(',');
+    repeatable(app, "--allocator", selection.allocators, "all|glibc,mimalloc,jemalloc,tcmalloc",
+               "Allocators [glibc]")
+        ->delimiter(',');
+  }
+
+  void add_reference(CLI::App& app) {
+    text(app, "--relative-to", "NAME|FAMILY",
+         "Show times as ratios to this row, or to this family's with the same arguments",
+         [this](const std::string& value) { options_.reference = value; });
+  }
+
+  void add_selection(CLI::App& app) {
+    add_rows(app);
     repeatable(app, "--plugin", plugins_, "FILE|DIR", "Shared objects with BENCHMARK()s [the built-in ones]");
     repeatable(app, "--exec", programs_, "PROGRAM", "A Google Benchmark program; its arguments follow --");
     text(app, "--project", "DIR", "Build this project apart, and take its benchmark programs",
@@ -74,12 +91,6 @@ class Parser {
     repeatable(app, "--define", recipe_.defines, "NAME=VALUE", "A variable for its CMake");
     text(app, "--build", "COMMAND", "Build it with this instead; --exec names the program",
          [this](const std::string& value) { recipe_.command = value; });
-    repeatable(app, "--config", selection.configs, "all|debug,release,lto,...",
-               "Build configurations [release]")
-        ->delimiter(',');
-    repeatable(app, "--allocator", selection.allocators, "all|glibc,mimalloc,jemalloc,tcmalloc",
-               "Allocators [glibc]")
-        ->delimiter(',');
     seconds(app, "--timeout", "Longest wait for one call of a scenario [60]",
             [this](double value) { options_.timeout = Seconds(value); });
   }
@@ -166,6 +177,9 @@ class Parser {
 
   void finish() {
     take_recipe();
+    if (options_.format == Format::gbench && options_.goals.time == Goals::Time::none)
+      throw InputError(
+          "Google Benchmark's format needs times: leave out --counts-only, or choose --format=json");
     for (const std::string& program : programs_) {
       if (!options_.project && !fs::is_regular_file(program))
         throw InputError("--exec=" + program + ": no such file (its arguments go after --)");
@@ -254,12 +268,13 @@ std::optional<Options> parse_command_line(int argc, char** argv) {
                            const char* help) -> CLI::App& {
     return *app.add_subcommand(name, help)->callback([&options, function] { options.command = function; });
   };
-  const std::vector<std::string> formats{"table", "csv", "md", "json", "html"};
+  const std::vector<std::string> formats{"table", "csv", "md", "json", "html", "gbench"};
   const std::string reports = "results.json, results.csv, report.md and report.html";
 
   Parser parser(options);
   parser.add_measuring(app);
   parser.add_shard(app);
+  parser.add_reference(app);
   parser.add_output(app, formats, reports);
 
   CLI::App& list = command("list", list_command, "Print the scenarios' names");
@@ -271,12 +286,14 @@ std::optional<Options> parse_command_line(int argc, char** argv) {
   report.add_option("results", options.results_files, "Files to merge")
       ->type_name("RESULTS.json")
       ->required();
+  parser.add_rows(report);
+  parser.add_reference(report);
   parser.add_output(report, formats, reports);
 
   CLI::App& profile = command("profile", profile_command, "Show which lines allocate, or take the time");
   profile.add_flag("--time", options.profile_time, "Show where the time goes instead");
   parser.add_counting(profile);
-  parser.add_output(profile, formats,
+  parser.add_output(profile, {"table", "csv", "md", "json", "html"},
                     "the reports, and for each scenario heaptrack's file, folded stacks and a flame graph "
                     "[percycle-profile]");
 

@@ -20,7 +20,7 @@ enum ExitStatus : std::uint8_t {
   interrupted = 130
 };
 
-enum class Format : std::uint8_t { table, csv, md, json, html, junit };
+enum class Format : std::uint8_t { table, csv, md, json, html, junit, gbench };
 
 struct GateOptions {
   std::string baseline;
@@ -44,6 +44,7 @@ struct Options {
   Seconds timeout{60};
   std::optional<std::size_t> jobs;
   Format format = Format::table;
+  std::string reference;  // of the ratios
   std::optional<fs::path> out;
   std::vector<std::string> results_files;
   bool profile_time = false;

@@ -68,6 +68,7 @@ ExitStatus profile_command(const Options& options) {
   Results results = measurement.run(trials, plan, catalog);
 
   UniqueNames unique;
+  Files files;
   bool has_graph = false;
   std::optional<std::string> last_recording;
   const auto profile_of = options.profile_time ? &Row::time_profile : &Row::profile;
@@ -76,17 +77,21 @@ ExitStatus profile_command(const Options& options) {
     if (!profile) continue;
     const std::string stem =
         folder / file_stem(results.rows[i].key, unique).append(options.profile_time ? ".time" : "");
-    replace_file(stem + ".folded", to_folded_stacks(*profile));
-    replace_file(stem + ".svg", to_flame_graph(*profile));
+    files[stem + ".folded"] = to_folded_stacks(*profile);
+    files[stem + ".svg"] = to_flame_graph(*profile);
     has_graph = has_graph || !profile->stacks.empty();
     if (options.profile_time) continue;
-    replace_file(stem + ".heaptrack", trials[i].subject.seen.stacks.back().heaptrack_file);
+    files[stem + ".heaptrack"] = trials[i].subject.seen.stacks.back().heaptrack_file;
     if (!profile->stacks.empty()) last_recording = stem + ".heaptrack";
   }
   std::erase_if(results.rows, [&](const Row& row) { return row.status == Status::ok && !(row.*profile_of); });
 
-  write_then_print([&] { write_reports(joined(std::move(earlier), results), folder); },
-                   render(results, describe_profiles(results), options.format));
+  const auto write = [&] {
+    files.merge(reports_of(joined(std::move(earlier), results), folder));
+    replace_files(files);
+  };
+  write_then_print(
+      write, [&] { return render(results, describe_profiles(results), options.format); }, options.format);
   if (has_graph) tell(fmt::format("The flame graph is in {}.", (folder / "report.html").string()));
   if (last_recording) tell("For heaptrack's own view: heaptrack_print " + *last_recording);
   return status_of(results);

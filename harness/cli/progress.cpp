@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "documents/text.hpp"
+#include "model/storage.hpp"
 
 namespace percycle::harness {
 namespace {
@@ -34,7 +35,9 @@ bool wants_colour(int descriptor) {
   return can_move_cursor(descriptor) && (no_colour == nullptr || *no_colour == '\0');
 }
 
-void tell(std::string_view line) { write_error(reports::printable(line) + '\n'); }
+void tell(std::string_view line) {
+  write_error(reports::printable(reports::valid_utf8(std::string(line))) + '\n');
+}
 
 VisibleProgress::VisibleProgress()
     : animated_(can_move_cursor(STDERR_FILENO)), ticker_([this](const std::stop_token& stop) {

@@ -28,6 +28,7 @@ class Watched final : public Runner {
       worst.start_seconds = std::max(worst.start_seconds, ours.start_seconds);
       worst.launch_seconds = ours.launch_seconds;
     }
+    worst.primed = worst.primed || (ours.primed && step_.kind == Kind::calibrate);
     worst.shared = worst.shared || ours.shared;
     worst.claims = worst.claims || ours.claims;
     worst.claims_from_start = worst.claims_from_start || ours.claims_from_start;

@@ -55,7 +55,8 @@ class WorkerAgent final : public Agent {
   void on_listing(const Listing& l) override {
     reply_.scenarios.push_back({l.name, batch_, l.address.family, l.address.occurrence, l.address.index,
                                 l.threads, l.fixed_iterations, l.min_seconds, l.warm_up_seconds,
-                                l.repetitions, l.manual_time, l.complexity});
+                                l.repetitions, l.manual_time, l.real_time, l.unit >= 0,
+                                static_cast<reports::TimeUnit>(std::max(l.unit, 0)), l.complexity});
   }
 
   void on_loop(LoopEvent event, int thread_index) override {
@@ -65,7 +66,13 @@ class WorkerAgent final : public Agent {
 
   void on_pause() override { window_.pause(); }
   void on_resume() override { window_.resume(); }
-  void on_counter(const char* name, double value) override { reply_.call.counters[name] = value; }
+
+  void on_counter(const Counter& counter) override {
+    reply_.call.counters[counter.name] = counter.value;
+    const bool of_cpu = counter.rate && !scenario_.real_time && !scenario_.manual_time;
+    if (counter.rate || counter.binary)
+      reply_.call.units[counter.name] = {counter.rate, counter.inverted, counter.binary, of_cpu};
+  }
 
   void on_report(const Report& report) override {
     reports::Call& call = reply_.call;
@@ -212,7 +219,7 @@ class WorkerAgent final : public Agent {
 
 }  // namespace
 
-extern "C" [[gnu::visibility("default")]] Agent* percycle_agent_2() {
+extern "C" [[gnu::visibility("default")]] Agent* percycle_agent_3() {
   return session().harness != 0 ? new WorkerAgent : nullptr;
 }
 

@@ -42,6 +42,8 @@ EXPOSE(repetitions);
 EXPOSE(min_time);
 EXPOSE(min_warmup_time);
 EXPOSE(use_manual_time);
+EXPOSE(use_real_time);
+EXPOSE(use_default_time_unit);
 EXPOSE(complexity);
 EXPOSE(complexity_lambda);
 
@@ -278,9 +280,11 @@ class Registry final : public Suite, private Reporter {
   static void announce(Benchmark& family, const std::string& full_name, const Address& address) {
     // In the order of benchmark::BigO.
     constexpr std::array forms{"", "(1)", "N", "N^2", "N^3", "lgN", "NlgN", "auto", "f(N)"};
+    const bool has_unit = !use_default_time_unit(family) || family.GetTimeUnit() != benchmark::kNanosecond;
+    const int unit = has_unit ? family.GetTimeUnit() : -1;
     agent()->on_listing({full_name.c_str(), address, threads_of(family, address.index), iterations(family),
                          min_time(family), min_warmup_time(family), repetitions(family),
-                         use_manual_time(family), forms.at(complexity(family))});
+                         use_manual_time(family), use_real_time(family), unit, forms.at(complexity(family))});
   }
 
   std::vector<std::string> listed(const std::string& filter) {
@@ -295,8 +299,11 @@ class Registry final : public Suite, private Reporter {
 
   void ReportRuns(const std::vector<Run>& runs) override {
     for (const Run& run : runs) {
-      for (const auto& counter : run.counters)
-        agent()->on_counter(counter.first.c_str(), counter.second.value);
+      for (const auto& [title, counter] : run.counters) {
+        using Theirs = benchmark::Counter;
+        agent()->on_counter({title.c_str(), counter.value, (counter.flags & Theirs::kIsRate) != 0,
+                             (counter.flags & Theirs::kInvert) != 0, counter.oneK == Theirs::kIs1024});
+      }
       const auto [end, message] = end_of(run);
       auto* term = complexity_lambda(*selected_);
       agent()->on_report({run.iterations, run.real_accumulated_time, run.cpu_accumulated_time,

@@ -22,7 +22,17 @@ struct Listing {
   double warm_up_seconds;
   int repetitions;
   bool manual_time;
+  bool real_time;
+  int unit;                // a benchmark::TimeUnit, or -1 unless the author set it
   const char* complexity;  // "" unless a fit was asked for
+};
+
+struct Counter {
+  const char* name;
+  double value;
+  bool rate;
+  bool inverted;
+  bool binary;
 };
 
 struct Report {
@@ -60,7 +70,7 @@ class Agent {
   virtual void on_loop(LoopEvent event, int thread_index) = 0;
   virtual void on_pause() = 0;
   virtual void on_resume() = 0;
-  virtual void on_counter(const char* name, double value) = 0;
+  virtual void on_counter(const Counter& counter) = 0;
   virtual void on_report(const Report& report) = 0;
 
  protected:
@@ -68,10 +78,10 @@ class Agent {
 };
 
 /// An `Agent* ()` that the preloaded agent exports.
-inline constexpr const char* agent_symbol = "percycle_agent_2";
+inline constexpr const char* agent_symbol = "percycle_agent_3";
 
 /// Stands in every program that links percycle::hooks.
 #define PERCYCLE_ANY_HOOKS_MARK "percycle::hooks is linked in"
-#define PERCYCLE_HOOKS_MARK PERCYCLE_ANY_HOOKS_MARK ", seam 2"
+#define PERCYCLE_HOOKS_MARK PERCYCLE_ANY_HOOKS_MARK ", seam 3"
 
 }  // namespace percycle::probe

@@ -16,11 +16,12 @@ namespace percycle::reports {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Ending, cause, text, number)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Scenario, name, batch, family, occurrence, index, threads,
                                    fixed_iterations, min_seconds, warm_up_seconds, repetitions, manual_time,
-                                   complexity)
+                                   real_time, has_unit, unit, complexity)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CounterUnit, rate, inverted, binary, of_cpu)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Call, iterations, real_seconds, cpu_seconds, waiting_seconds,
                                    pausing_seconds, loop_seconds, set_up_seconds, other_threads_seconds,
-                                   other_processes_seconds, label, counters, complexity_n, complexity_term,
-                                   totals)
+                                   other_processes_seconds, label, counters, units, complexity_n,
+                                   complexity_term, totals)
 }  // namespace percycle::reports
 
 namespace percycle::probe {

@@ -89,6 +89,7 @@ Child::Child(const Command& command, int socket_descriptor)
         posix_spawn_file_actions_addopen(&files, STDIN_FILENO, command.input.c_str(), O_RDONLY, 0);
         posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
         posix_spawn_file_actions_adddup2(&files, ends[1], STDERR_FILENO);
+        if (command.hears_stdout) posix_spawn_file_actions_adddup2(&files, ends[1], STDOUT_FILENO);
         posix_spawn_file_actions_adddup2(&files, ends[0], socket_descriptor);
         if (!command.log.empty()) {
           posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, command.log.c_str(), O_WRONLY | O_APPEND,

@@ -22,8 +22,9 @@ struct Command {
   std::vector<std::string> arguments;
   std::map<std::string, std::string> environment = {};  // on top of ours
   std::string input = "/dev/null";
-  std::string folder = {};  // in which it runs, if not ours
-  std::string log = {};     // a file that receives its stdout and stderr
+  std::string folder = {};    // in which it runs, if not ours
+  std::string log = {};       // a file that receives its stdout and stderr
+  bool hears_stdout = false;  // its last words may be there too
 };
 
 /// Runs in its own process group, joined to us by a socket. Its stdout is dropped unless that is the socket.

@@ -24,7 +24,7 @@ Code FrameMaker::code_in(const std::filesystem::path& module, const std::vector<
     const bool users =
         !system_module && !system_code && !starts_with_any(line.function, {"std::", "__gnu_cxx::"});
     if (users && file.starts_with(here_)) file.erase(0, here_.size());
-    code.frames.push_back({line.function.empty() ? "(no symbol)" : reports::valid_utf8(line.function),
+    code.frames.push_back({reports::valid_utf8(line.function.empty() ? "(no symbol)" : line.function),
                            reports::valid_utf8(file.empty() ? code.module : file), line.line, users,
                            &line != &lines.back()});
   }
@@ -39,6 +39,7 @@ std::vector<reports::Frame> frames_of(const std::vector<const Code*>& stack) {
       const bool is_runner =
           code->module.starts_with("libbenchmark") || frame.function.starts_with("benchmark::internal::");
       if (is_runner && std::ranges::any_of(frames, &reports::Frame::users)) return frames;
+      if (frame.function.starts_with("percycle::probe::")) return frames;
       frames.push_back(frame);
     }
   }

@@ -49,7 +49,8 @@ reports::Recording record_stacks(Worker& worker, const probe::Request& run, cons
   reports::Recording recording{worker.ask(run, workplace.timeout() * tool_patience).call};
   worker.ask({Worker::Kind::stop_stacks});
   recording.heaptrack_file = interpret(raw_file(worker, workplace));
-  recording.stacks = stacks_in(recording.heaptrack_file, binary);
+  Symbols symbols(worker.id(), binary);
+  recording.stacks = stacks_in(recording.heaptrack_file, symbols);
 
   reports::Stack total;
   for (const reports::Stack& stack : recording.stacks) {

@@ -1,7 +1,6 @@
 #include "run/heaptrack_records.hpp"
 
 #include <algorithm>
-#include <array>
 #include <map>
 #include <sstream>
 
@@ -10,28 +9,24 @@
 namespace percycle::harness {
 namespace {
 
-namespace fs = std::filesystem;
 using reports::Frame;
 using reports::Stack;
 
-// One record a line, numbers in hexadecimal. Strings, addresses and traces count from 1, allocation kinds
+// One record a line, numbers in hexadecimal. Addresses and traces count from 1, allocation kinds
 // from 0.
-//   s LENGTH TEXT                                     a string
-//   i ADDRESS MODULE [FUNCTION [FILE LINE]]...        a code address; inlined frames come first
+//   i ADDRESS ...                                     a code address, inside its call instruction
 //   t ADDRESS PARENT                                  a trace
 //   a SIZE TRACE                                      a kind of allocation
 //   + KIND                                            an allocation
 class Records {
  public:
-  explicit Records(const fs::path& binary) : frames_(binary) {}
+  explicit Records(Symbols& symbols) : symbols_(symbols) {}
 
   void read(const std::string& line) {
     if (line.starts_with("+ ")) {
       ++kinds_.at(std::stoull(line.substr(2), nullptr, 16)).count;
-    } else if (line.starts_with("s ")) {
-      strings_.push_back(line.substr(line.find(' ', 2) + 1));
     } else if (line.starts_with("i ")) {
-      addresses_.push_back(address_from(numbers_in(line)));
+      addresses_.push_back(&symbols_.at(numbers_in(line).at(0)).code);
     } else if (line.starts_with("t ")) {
       const auto numbers = numbers_in(line);
       traces_.push_back({numbers.at(0), numbers.at(1)});
@@ -78,32 +73,23 @@ class Records {
     return numbers;
   }
 
-  Code address_from(std::vector<std::uint64_t> numbers) const {
-    numbers.resize(std::max<std::size_t>(numbers.size(), 5));
-    std::vector<SourceLine> lines;
-    for (std::size_t i = 2; i + 2 < numbers.size(); i += 3)
-      lines.push_back({strings_.at(numbers[i]), strings_.at(numbers[i + 1]), numbers[i + 2]});
-    return frames_.code_in(strings_.at(numbers[1]), lines);
-  }
-
   std::vector<Frame> frames_in(std::uint64_t trace) const {
     std::vector<const Code*> stack;
     for (; trace != 0; trace = traces_.at(trace).parent)
-      stack.push_back(&addresses_.at(traces_.at(trace).address));
+      stack.push_back(addresses_.at(traces_.at(trace).address));
     return frames_of(stack);
   }
 
-  FrameMaker frames_;
-  std::vector<std::string> strings_{1};
-  std::vector<Code> addresses_{1};
+  Symbols& symbols_;
+  std::vector<const Code*> addresses_{&symbols_.at(0).code};
   std::vector<Trace> traces_{1};
   std::vector<Kind> kinds_;
 };
 
 }  // namespace
 
-std::vector<Stack> stacks_in(const std::string& records, const fs::path& binary) {
-  Records parsed(binary);
+std::vector<Stack> stacks_in(const std::string& records, Symbols& symbols) {
+  Records parsed(symbols);
   std::istringstream lines(records);
   for (std::string line; std::getline(lines, line);) parsed.read(line);
   return parsed.stacks();

@@ -1,14 +1,14 @@
 #pragma once
 
-#include <filesystem>
 #include <string>
 #include <vector>
 
-#include "model/results.hpp"
+#include "run/symbols.hpp"
 
 namespace percycle::harness {
 
-/// Sums the output of heaptrack_interpret by stack, most bytes first. `binary` is the scenario's file.
-std::vector<reports::Stack> stacks_in(const std::string& records, const std::filesystem::path& binary);
+/// Sums the output of heaptrack_interpret by stack, most bytes first. Its addresses are named by `symbols`,
+/// because heaptrack's own names sometimes lack the inlined calls, and with them the user's line.
+std::vector<reports::Stack> stacks_in(const std::string& records, Symbols& symbols);
 
 }  // namespace percycle::harness

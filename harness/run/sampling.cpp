@@ -29,7 +29,7 @@ reports::Recording record_samples(Worker& worker, const probe::Request& run, con
       const Symbols::Place& place = symbols.at(stack.empty() ? address : address - 1);
       const reports::Frame& function = place.code.frames.back();
       if (stack.empty() && function.users && !place.code.module.starts_with("libpercycle_"))
-        recording.hits.push_back({function.function, place.function_address, place.address, weight});
+        recording.hits.push_back({function.function.str(), place.function_address, place.address, weight});
       stack.push_back(&place.code);
     }
     weights[frames_of(stack)] += weight;

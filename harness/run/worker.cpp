@@ -81,8 +81,11 @@ void Workplace::wait_for_token() const {
 
 Worker::Worker(const Binary& binary, const Allocator& allocator, Instrument instrument,
                const Workplace& workplace)
-    : timeout_(workplace.timeout() * (instrument == Instrument::instructions ? tool_patience : 1)),
-      child_(command_for(binary, allocator, instrument, workplace), channel_descriptor()) {}
+    : Worker(command_for(binary, allocator, instrument, workplace),
+             workplace.timeout() * (instrument == Instrument::instructions ? tool_patience : 1)) {}
+
+Worker::Worker(const Command& command, Seconds timeout)
+    : timeout_(timeout), child_(command, channel_descriptor()) {}
 
 Worker::Worker(Worker& original, int cpu)
     : timeout_(original.timeout_), child_([&](const Child::Ends& ends) {
@@ -111,7 +114,10 @@ probe::Reply Worker::receive(Seconds timeout) {
 }
 
 Listing list_scenarios(const Binary& binary, const Allocator& allocator, const Workplace& workplace) {
-  Worker worker(binary, allocator, Instrument::clock, workplace);
+  // A program that lacks an argument says so on either stream.
+  Command command = command_for(binary, allocator, Instrument::clock, workplace);
+  command.hears_stdout = true;
+  Worker worker(command, workplace.timeout());
   Listing listing;
   for (int batch = 0; batch < most_batches; ++batch) {
     std::ranges::move(worker.ask_patiently(Worker::Kind::list).scenarios,

@@ -42,6 +42,7 @@ class Worker {
   /// Starts the program.
   Worker(const Binary& binary, const Allocator& allocator, reports::Instrument instrument,
          const Workplace& workplace);
+  Worker(const Command& command, Seconds timeout);
   /// Makes a copy of one that is forkable.
   Worker(Worker& original, int cpu);
 

@@ -2,7 +2,6 @@
 #include <fmt/ranges.h>
 
 #include <functional>
-#include <set>
 
 #include "documents/document.hpp"
 #include "documents/verdict_text.hpp"
@@ -32,16 +31,17 @@ class LineBuilder {
   }
 
   std::vector<Column> columns;
-  Table::Line line;
+  Sheet::Line line;
 
  private:
   void add(Column column, std::string value) {
+    if (!value.empty()) line.emplace_back(columns.size(), std::move(value));
     columns.push_back(std::move(column));
-    line.push_back({std::move(value)});
   }
 };
 
-LineBuilder flatten(const Row& row, const Ratios& ratios, const std::set<std::string>& counters) {
+LineBuilder flatten(const Row& row, const Ratios& ratios) {
+  const std::optional<Counts> counts = row.known_counts();
   LineBuilder b;
   b.text("scenario", row.key.scenario);
   b.text("config", row.key.config);
@@ -51,17 +51,17 @@ LineBuilder flatten(const Row& row, const Ratios& ratios, const std::set<std::st
   b.number("ns_low", row.time.value_or(Estimate{}).low);
   b.number("ns_high", row.time.value_or(Estimate{}).high);
   b.number("ratio_to_baseline", ratios(row));
-  b.number("cycles", row.counts, &Counts::cycles);
-  b.number("allocations", row.counts, &Counts::allocations);
-  b.number("bytes", row.counts, &Counts::bytes);
-  b.rate("allocations_per_cycle", row.counts, &Counts::allocations);
-  b.rate("bytes_per_cycle", row.counts, &Counts::bytes);
-  b.number("bytes_low", row.counts, [](const Counts& c) { return c.byte_range().low; });
-  b.number("bytes_high", row.counts, [](const Counts& c) { return c.byte_range().high; });
-  b.number("peak_live_bytes", row.counts, &Counts::peak_live_bytes);
-  b.number("net_live_bytes", row.counts, &Counts::net_live_bytes);
-  b.number("cold_allocations", row.counts.value_or(Counts{}).cold, &Amount::allocations);
-  b.number("cold_bytes", row.counts.value_or(Counts{}).cold, &Amount::bytes);
+  b.number("cycles", counts, &Counts::cycles);
+  b.number("allocations", counts, &Counts::allocations);
+  b.number("bytes", counts, &Counts::bytes);
+  b.rate("allocations_per_cycle", counts, &Counts::allocations);
+  b.rate("bytes_per_cycle", counts, &Counts::bytes);
+  b.number("bytes_low", counts, [](const Counts& c) { return c.byte_range().low; });
+  b.number("bytes_high", counts, [](const Counts& c) { return c.byte_range().high; });
+  b.number("peak_live_bytes", counts, &Counts::peak_live_bytes);
+  b.number("net_live_bytes", counts, &Counts::net_live_bytes);
+  b.number("cold_allocations", counts.value_or(Counts{}).cold, &Amount::allocations);
+  b.number("cold_bytes", counts.value_or(Counts{}).cold, &Amount::bytes);
   b.rate("instructions_per_cycle", row.instructions, &Instructions::executed);
   b.rate("locked_per_cycle", row.instructions, &Instructions::locked);
   b.rate("syscalls_per_cycle", row.instructions, &Instructions::syscalls);
@@ -69,11 +69,6 @@ LineBuilder flatten(const Row& row, const Ratios& ratios, const std::set<std::st
   b.text("message", row.message);
   b.text("warnings", fmt::to_string(fmt::join(row.warnings, "; ")));
   b.number("cpu_ns_per_cycle", row.cpu_ns);
-  for (const std::string& name : counters) {
-    const auto counter = row.counters.find(name);
-    b.number("counter:" + name,
-             counter == row.counters.end() ? std::nullopt : std::optional(counter->second));
-  }
   return b;
 }
 
@@ -92,7 +87,7 @@ LineBuilder flatten(const Finding& finding, const Comparison& comparison) {
   b.text("config", finding.key.config);
   b.text("allocator", finding.key.allocator);
   b.text("outcome", std::string(name_of(comparison.outcome)));
-  b.text("measure", text.measure);
+  b.text("measure", std::string(info(comparison.metric).title));
   b.number("before", figure(comparison.before, &Range::low, &TimeChange::before_ns));
   b.number("after", figure(comparison.after, &Range::low, &TimeChange::after_ns));
   b.text("remark", text.remark);
@@ -107,38 +102,56 @@ LineBuilder flatten(const Finding& finding, const Comparison& comparison) {
 
 }  // namespace
 
-Table flat_table(const Verdict& verdict) {
-  Table table{flatten(Finding{}, {Metric::presence, Outcome::failed, Reason::vanished}).columns, {{}}};
+Sheet flat_table(const Verdict& verdict) {
+  Sheet sheet{flatten(Finding{}, {Metric::presence, Outcome::failed, Reason::vanished}).columns};
   for (const Finding& finding : verdict.findings) {
     for (const Comparison& comparison : finding.comparisons)
-      table.groups[0].push_back(flatten(finding, comparison).line);
+      sheet.lines.push_back(flatten(finding, comparison).line);
   }
-  return table;
+  return sheet;
 }
 
-Table flat_table(const History& history) {
-  Table table{flat_table(Verdict{}).columns, {{}}};
-  table.columns.insert(table.columns.begin(), {{"commit"}, {"subject"}, {"since"}});
+Sheet flat_table(const History& history) {
+  Sheet sheet = flat_table(Verdict{});
+  const std::size_t first = sheet.columns.size();
+  sheet.columns.insert(sheet.columns.end(), {{"commit"}, {"subject"}, {"since"}});
   for (const Change& change : history.changes) {
     const Commit& commit = history.commits[change.to];
-    Table lines = flat_table(change.verdict);
-    for (Table::Line& line : lines.groups[0]) {
-      line.insert(line.begin(), {{commit.id}, {commit.subject}, {history.commits[change.from].id}});
-      table.groups[0].push_back(std::move(line));
+    for (Sheet::Line& line : flat_table(change.verdict).lines) {
+      line.insert(
+          line.end(),
+          {{first, commit.id}, {first + 1, commit.subject}, {first + 2, history.commits[change.from].id}});
+      sheet.lines.push_back(std::move(line));
     }
   }
-  return table;
+  return sheet;
 }
 
-Table flat_table(const Results& results) {
-  std::set<std::string> counters;
+Sheet flat_table(const Results& results, const std::string& reference) {
+  // The commas alone would otherwise grow with the square of the file that we read.
+  constexpr std::size_t most_fields = 100'000'000;
+  const Ratios ratios(results, reference);
+  Sheet sheet{flatten(Row{}, ratios).columns};
+  std::map<std::string, std::size_t> places;
   for (const Row& row : results.rows) {
-    for (const auto& [name, value] : row.counters) counters.insert(name);
+    for (const auto& [name, value] : row.counters) places[name] = sheet.columns.size();
   }
-  const Ratios ratios(results);
-  Table table{flatten(Row{}, ratios, counters).columns, {{}}};
-  for (const Row& row : results.rows) table.groups[0].push_back(flatten(row, ratios, counters).line);
-  return table;
+  const bool has_columns = places.size() * results.rows.size() <= most_fields;
+  if (!has_columns) sheet.columns.push_back({"counters"});
+  for (auto& [name, place] : places) {
+    if (!has_columns) break;
+    place = sheet.columns.size();
+    sheet.columns.push_back({"counter:" + name, Column::Kind::number});
+  }
+  for (const Row& row : results.rows) {
+    Sheet::Line& line = sheet.lines.emplace_back(flatten(row, ratios).line);
+    if (!has_columns) line.emplace_back(sheet.columns.size() - 1, "");
+    for (const auto& [name, value] : row.counters) {
+      if (has_columns) line.emplace_back(places[name], fmt::to_string(value));
+      if (!has_columns) line.back().second += fmt::format("{}={};", name, value);
+    }
+  }
+  return sheet;
 }
 
 }  // namespace percycle::reports

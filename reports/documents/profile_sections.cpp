@@ -22,14 +22,26 @@ Site site_of(const Stack& stack) {
   if (own == stack.frames.end()) return {stack.frames.front(), ""};
   Site site{*own, own == stack.frames.begin() ? "" : short_name(std::prev(own)->function)};
   // A lambda has no name of its own.
-  if (own->function == "operator()") site.own.function += " in " + short_name(stack.frames.back().function);
+  if (own->function == "operator()")
+    site.own.function = "operator() in " + short_name(stack.frames.back().function);
   return site;
+}
+
+constexpr std::size_t most_sites = 40;
+
+void ask_for_lines(Section& section, const Profile& profile) {
+  const auto has_line = [](const Stack& stack) {
+    return !stack.frames.empty() && own_frame(stack)->users && own_frame(stack)->line > 0;
+  };
+  if (std::ranges::none_of(profile.stacks, has_line))
+    section.notes.push_back(
+        {"Your code has no debug information: rebuild with -g to see files and lines.", Tone::warning});
 }
 
 }  // namespace
 
 std::string place_of(const Frame& frame) {
-  return frame.line == 0 ? frame.file : fmt::format("{}:{}", frame.file, frame.line);
+  return frame.line == 0 ? frame.file.str() : fmt::format("{}:{}", frame.file.str(), frame.line);
 }
 
 std::string stack_listing(const Profile& profile, std::size_t most) {
@@ -75,7 +87,7 @@ Section profile_section(const RowKey& key, const Profile& profile) {
   using enum Column::Kind;
   section.table = {{{"B/cycle", number}, {"allocs/cycle", number}, {"function"}, {"line"}, {"through"}},
                    {{}}};
-  for (const auto& [site, sum] : sites) {
+  for (const auto& [site, sum] : sites | std::views::take(most_sites)) {
     section.table.groups[0].push_back({{amount(per_cycle(sum.bytes, profile.cycles))},
                                        {amount(per_cycle(sum.allocations, profile.cycles))},
                                        {short_name(site.own.function)},
@@ -83,6 +95,10 @@ Section profile_section(const RowKey& key, const Profile& profile) {
                                        {site.through, Tone::faint}});
   }
   section.table.drop_empty_columns();
+  if (sites.size() > most_sites)
+    section.notes.push_back({fmt::format(
+        "These are the largest of {} call sites; the folded stacks have all.", grouped(sites.size()))});
+  ask_for_lines(section, profile);
   section.notes.push_back(
       {fmt::format("Total: {} B in {} over {}, or {} B per cycle.", grouped(total.bytes),
                    counted(total.allocations, "allocation"), counted(profile.cycles, "cycle"),
@@ -95,7 +111,7 @@ Section time_section(const RowKey& key, const Profile& profile) {
   constexpr std::size_t most_functions = 12;
   constexpr std::size_t most_lines = 3;
   using Costs = std::vector<std::pair<Site, double>>;
-  std::map<std::string, std::map<Site, double>> functions;
+  std::map<Interned, std::map<Site, double>> functions;
   double total = 0;
   std::uint64_t samples = 0;
   for (const Stack& stack : profile.stacks) {
@@ -137,6 +153,7 @@ Section time_section(const RowKey& key, const Profile& profile) {
     return {.heading = section.heading,
             .notes = {{"Its loop is too short to be sampled: raise its Iterations()."}}};
   section.table.drop_empty_columns();
+  ask_for_lines(section, profile);
   section.notes.push_back({fmt::format("Total: {} ns per cycle, shared out by {}.", nanoseconds(total),
                                        counted(samples, "sample"))});
   section.flame_graph = profile;

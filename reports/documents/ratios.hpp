@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -9,31 +10,21 @@
 
 namespace percycle::reports {
 
-/// Each row's time over that of its group's baseline in the same configuration and allocator. An imported row
-/// has neither, and is compared only if its group has just one baseline.
+/// Each row's time over that of its baseline in the same configuration and allocator. An imported row has
+/// neither, and is compared only if there is just one such baseline.
 class Ratios {
  public:
-  explicit Ratios(const Results& results) {
-    for (const Row& row : results.rows) {
-      if (row.baseline && row.time && row.time->value > 0)
-        baselines_[group_of(row.key.scenario)].push_back(&row);
-    }
-  }
+  /// `reference` is a row, for all others to be compared with; or a family, whose row with the same arguments
+  /// is each one's baseline. Without one, each group has the baseline that its author declared.
+  Ratios(const Results& results, const std::string& reference);
 
-  std::optional<double> operator()(const Row& row) const {
-    const auto group = baselines_.find(group_of(row.key.scenario));
-    if (!row.time || group == baselines_.end()) return std::nullopt;
-    for (const Row* baseline : group->second) {
-      const bool same_build =
-          baseline->key.config == row.key.config && baseline->key.allocator == row.key.allocator;
-      if (same_build || (row.key.config == imported_config && group->second.size() == 1)) {
-        return row.time->value / baseline->time->value;
-      }
-    }
-    return std::nullopt;
-  }
+  const Row* baseline_of(const Row& row) const;
+  std::optional<double> operator()(const Row& row) const;
 
  private:
+  const Row* in_build_of(const Row& row, std::string_view key) const;
+
+  enum class Key : std::uint8_t { group, nothing, arguments } key_ = Key::group;
   std::map<std::string_view, std::vector<const Row*>> baselines_;
 };
 

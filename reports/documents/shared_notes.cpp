@@ -3,12 +3,15 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
+
 #include "documents/text.hpp"
 
 namespace percycle::reports {
 
+constexpr std::size_t few = 3;
+
 std::string first_few(const std::vector<std::string>& names) {
-  constexpr std::size_t few = 3;
   if (names.size() == 1) return names[0];
   const std::size_t listed = std::min(few, names.size() - 1);
   const std::size_t rest = names.size() - listed;
@@ -17,14 +20,27 @@ std::string first_few(const std::vector<std::string>& names) {
 }
 
 void SharedNotes::add(std::string row, const std::string& note) {
-  const auto [place, is_new] = rows_.try_emplace(note);
-  if (is_new) order_.push_back(note);
-  place->second.push_back(std::move(row));
+  std::string words = note;
+  std::erase_if(words, [](char c) { return (c >= '0' && c <= '9') || c == ',' || c == '.'; });
+  const auto [place, is_new] = places_.try_emplace(words, kinds_.size());
+  Kind& kind = is_new ? kinds_.emplace_back() : kinds_[place->second];
+  kind.rows.push_back(std::move(row));
+  kind.notes.push_back(note);
 }
 
 void SharedNotes::append_to(std::vector<Cell>& notes, Tone tone) const {
-  for (const std::string& note : order_)
-    notes.push_back({fmt::format("{}: {}", first_few(rows_.at(note)), note), tone});
+  for (const auto& [rows, texts] : kinds_) {
+    if (std::equal(texts.begin() + 1, texts.end(), texts.begin())) {
+      notes.push_back({fmt::format("{}: {}", first_few(rows), texts[0]), tone});
+    } else if (rows.size() > few) {
+      notes.push_back({fmt::format("{}: {}. Likewise, with other figures: {}", rows[0], texts[0],
+                                   first_few({rows.begin() + 1, rows.end()})),
+                       tone});
+    } else {
+      for (std::size_t i = 0; i < rows.size(); ++i)
+        notes.push_back({fmt::format("{}: {}", rows[i], texts[i]), tone});
+    }
+  }
 }
 
 }  // namespace percycle::reports

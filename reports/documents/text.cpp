@@ -31,7 +31,9 @@ bool is_extreme(double number) {
 std::string grouped(std::uint64_t number) { return with_decimals(static_cast<double>(number), 0); }
 
 std::string significant(double number) {
-  return is_extreme(number) ? fmt::format("{:.3g}", number) : with_decimals(number, decimals_for(number, 3));
+  if (is_extreme(number)) return fmt::format("{:.3g}", number);
+  // 9.999 rounds to a number with one digit more.
+  return with_decimals(number, decimals_for(number * 1.0005, 3));
 }
 
 std::string amount(double number) {
@@ -75,11 +77,11 @@ std::string counted(std::uint64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", grouped(count), noun, count == 1 ? "" : noun.ends_with("ch") ? "es" : "s");
 }
 
-std::string short_name(const std::string& function) {
+std::string short_name(std::string_view function) {
   constexpr std::size_t readable = 60;
-  if (function.size() <= readable) return function;
+  if (function.size() <= readable) return std::string(function);
   constexpr std::string_view anonymous = "(anonymous namespace)::";
-  std::string whole = function;
+  std::string whole(function);
   for (std::size_t at = 0; (at = whole.find(anonymous, at)) != std::string::npos;)
     whole.erase(at, anonymous.size());
   std::string name;
@@ -90,7 +92,7 @@ std::string short_name(const std::string& function) {
     if (depth == 0) name += c;
     if (opens) ++depth;
   }
-  return depth == 0 ? name : function;
+  return depth == 0 ? name : whole;
 }
 
 std::string printable(std::string_view text) {

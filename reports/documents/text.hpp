@@ -26,7 +26,7 @@ std::string percent_change(double ratio);
 std::string counted(std::uint64_t count, std::string_view noun);
 
 /// A long function name without its template arguments and parameters, which can fill a screen.
-std::string short_name(const std::string& function);
+std::string short_name(std::string_view function);
 
 /// Control characters become visible, so that text stays on its line and cannot steer a terminal.
 std::string printable(std::string_view text);

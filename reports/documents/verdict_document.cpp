@@ -11,6 +11,7 @@
 #include "documents/text.hpp"
 #include "documents/verdict_text.hpp"
 #include "documents/wording.hpp"
+#include "row_details.hpp"
 
 namespace percycle::reports {
 namespace {
@@ -93,17 +94,28 @@ Table table_of(const std::vector<Item>& items) {
   const bool name_config = varies(&RowKey::config);
   const bool name_allocator = varies(&RowKey::allocator);
   std::optional<Outcome> previous;
+  std::set<const Finding*> opened;
   for (const auto [finding, comparison] : items) {
     if (std::exchange(previous, comparison->outcome) != comparison->outcome) table.groups.emplace_back();
     const ComparisonText text = text_of(*comparison, *finding);
-    table.groups.back().push_back({{finding->key.scenario},
-                                   {name_config ? finding->key.config : "", Tone::faint},
-                                   {name_allocator ? finding->key.allocator : "", Tone::faint},
-                                   {std::string(name_of(comparison->outcome)), tone_of(comparison->outcome)},
-                                   {text.measure},
-                                   {text.before},
-                                   {text.after},
-                                   {text.remark}});
+    // One line of a row opens, or a page would hold all of it ten times.
+    const bool opens = finding->row && opened.insert(finding).second;
+    const std::optional<TimeChange>& time = comparison->time;
+    const auto value_of = [&](const std::optional<Total>& total, double TimeChange::* ns) {
+      return time    ? (*time).*ns
+             : total ? std::optional(per_cycle(total->range.low,
+                                               info(comparison->metric).per_cycle ? total->cycles : 1))
+                     : std::nullopt;
+    };
+    table.groups.back().push_back(
+        {{.text = finding->key.scenario, .details = opens ? details_of(*finding->row) : nullptr},
+         {name_config ? finding->key.config : "", Tone::faint},
+         {name_allocator ? finding->key.allocator : "", Tone::faint},
+         {std::string(name_of(comparison->outcome)), tone_of(comparison->outcome)},
+         {text.measure},
+         {.text = text.before, .value = value_of(comparison->before, &TimeChange::before_ns)},
+         {.text = text.after, .value = value_of(comparison->after, &TimeChange::after_ns)},
+         {.text = text.remark, .value = comparison->ratio()}});
   }
   table.drop_empty_columns();
   return table;
@@ -172,14 +184,15 @@ std::vector<Cell> coverage_of(const Verdict& verdict) {
   for (const Finding& finding : verdict.findings) {
     for (const Comparison& comparison : finding.comparisons) {
       const ComparisonText text = text_of(comparison, finding);
+      const std::string measure(info(comparison.metric).title);
       if (comparison.outcome == Outcome::not_compared) {
-        ++left_out[text.remark][text.measure];
+        ++left_out[text.remark][measure];
       } else if (comparison.outcome == Outcome::shown_only) {
         ++left_out
             ["stored times come from another run, so they are shown but decide nothing (see --stored-times)"]
-            [text.measure];
+            [measure];
       } else if (comparison.metric != Metric::presence) {
-        ++compared[text.measure];
+        ++compared[measure];
       }
     }
   }

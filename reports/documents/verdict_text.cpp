@@ -134,9 +134,10 @@ std::string_view name_of(Outcome outcome) {
 ComparisonText text_of(const Comparison& comparison, const Finding& finding) {
   const MetricInfo& metric = info(comparison.metric);
   ComparisonText text{.measure = std::string(metric.title), .remark = remark_of(comparison, finding)};
+  if (comparison.metric == Metric::time) text.measure = "time/cycle";
   if (comparison.time) {
-    text.before = nanoseconds(comparison.time->before_ns);
-    text.after = nanoseconds(comparison.time->after_ns);
+    text.before = duration(comparison.time->before_ns);
+    text.after = duration(comparison.time->after_ns);
   } else if (comparison.before && comparison.after) {
     text.before = figure_of(*comparison.before, metric);
     text.after = figure_of(*comparison.after, metric);

@@ -5,8 +5,10 @@
 #include <unistd.h>
 
 #include <array>
+#include <atomic>
 #include <cstdio>
 #include <cstring>
+#include <list>
 #include <memory>
 
 #include "model/storage.hpp"
@@ -25,9 +27,37 @@ using File = std::unique_ptr<std::FILE, decltype([](std::FILE* file) { std::fclo
   throw InputError(fmt::format("cannot {} {}: {}", verb, file.string(), cause));
 }
 
-fs::path draft_of(const fs::path& file) {
-  return file.parent_path() / fmt::format(".percycle-{}.tmp", getpid());
-}
+/// A file's next content, beside it under another name.
+class Draft {
+ public:
+  // Through a symbolic link, not over it.
+  Draft(const fs::path& file, std::string_view content)
+      : file_(file), target_(fs::weakly_canonical(fs::absolute(file))) {
+    static std::atomic<int> drafts = 0;
+    path_ = target_.parent_path() / fmt::format(".percycle-{}-{}.tmp", getpid(), drafts++);
+    const File stream(std::fopen(path_.c_str(), "wbe"));
+    struct stat old{};
+    const bool written = stream &&
+                         std::fwrite(content.data(), 1, content.size(), stream.get()) == content.size() &&
+                         std::fflush(stream.get()) == 0 && fsync(fileno(stream.get())) == 0 &&
+                         (stat(target_.c_str(), &old) != 0 || chmod(path_.c_str(), old.st_mode) == 0);
+    if (written) return;
+    const std::string cause = std::strerror(errno);
+    unlink(path_.c_str());
+    refuse("write", file, cause);
+  }
+  Draft(const Draft&) = delete;
+  ~Draft() { unlink(path_.c_str()); }
+
+  void publish() const {
+    if (std::rename(path_.c_str(), target_.c_str()) != 0) refuse("write", file_);
+  }
+
+ private:
+  fs::path file_;
+  fs::path target_;
+  fs::path path_;
+};
 
 }  // namespace
 
@@ -41,7 +71,8 @@ std::string read_file(const fs::path& file) {
   const std::uintmax_t size = fs::file_size(file, no_size);
   while (const std::size_t count = std::fread(buffer.data(), 1, buffer.size(), stream.get())) {
     text.append(buffer.data(), count);
-    if (std::max<std::uintmax_t>(text.size(), no_size ? 0 : size) > size_limit_mib << 20U) {
+    if (std::max<std::uintmax_t>(text.size(), no_size ? 0 : size) > size_limit_mib << 20U &&
+        !text.starts_with(start_of_our_files)) {
       refuse("read", file, fmt::format("it is larger than the limit of {} MiB", size_limit_mib));
     }
   }
@@ -49,21 +80,12 @@ std::string read_file(const fs::path& file) {
   return text;
 }
 
-void replace_file(const fs::path& file, std::string_view content) {
-  // Through a symbolic link, not over it.
-  const fs::path target = fs::weakly_canonical(fs::absolute(file));
-  const fs::path draft = draft_of(target);
-  const File stream(std::fopen(draft.c_str(), "wbe"));
-  struct stat old{};
-  const bool written = stream &&
-                       std::fwrite(content.data(), 1, content.size(), stream.get()) == content.size() &&
-                       std::fflush(stream.get()) == 0 && fsync(fileno(stream.get())) == 0 &&
-                       (stat(target.c_str(), &old) != 0 || chmod(draft.c_str(), old.st_mode) == 0) &&
-                       std::rename(draft.c_str(), target.c_str()) == 0;
-  if (written) return;
-  const std::string cause = std::strerror(errno);
-  unlink(draft.c_str());
-  refuse("write", file, cause);
+void replace_file(const fs::path& file, std::string_view content) { Draft(file, content).publish(); }
+
+void replace_files(const Files& files) {
+  std::list<Draft> drafts;
+  for (const auto& [file, content] : files) drafts.emplace_back(file, content);
+  for (const Draft& draft : drafts) draft.publish();
 }
 
 // On the folder, since the file itself is replaced.
@@ -80,9 +102,7 @@ void require_writable(const fs::path& file) {
   fs::create_directories(folder, error);
   if (error) refuse("create the folder", folder, error.message());
   if (fs::is_directory(file)) refuse("write", file, "it is a folder");
-  const fs::path draft = draft_of(fs::absolute(file));
-  if (!File(std::fopen(draft.c_str(), "wbe"))) refuse("write in", folder);
-  unlink(draft.c_str());
+  const Draft trial(file, "");
 }
 
 }  // namespace percycle::reports

@@ -27,12 +27,37 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 8> stand_ins
     {"nan", "\"N\""},
 }};
 
+bool is_control(char c) { return c > 0 && c < ' ' && c != '\n'; }
+
+// Returns the place of the closing quote, and notes in `mended` what must stand in place of the string's
+// text.
+std::size_t scan_string(std::string_view text, std::size_t start, bool is_label,
+                        std::map<std::size_t, std::pair<std::size_t, std::string>>& mended) {
+  std::size_t end = start;
+  for (; end < text.size() && text[end] != '"'; ++end) end += static_cast<std::size_t>(text[end] == '\\');
+  const std::string_view raw = text.substr(start, end - start);
+  const auto is_suspect = [&](char c) {
+    return is_control(c) || (is_label && static_cast<unsigned char>(c) >= 0x80);
+  };
+  if (end >= text.size() || std::ranges::none_of(raw, is_suspect)) return end;
+  auto& [length, escaped] = mended[start];
+  length = raw.size();
+  for (const char c : is_label ? valid_utf8(std::string(raw)) : std::string(raw))
+    escaped += is_control(c) ? fmt::format("\\u{:04x}", static_cast<int>(c)) : std::string(1, c);
+  return end;
+}
+
 void prepare(std::string& text) {
+  std::map<std::size_t, std::pair<std::size_t, std::string>> mended;
   int depth = 0;
+  bool is_label = false;
   for (std::size_t i = 0; i < text.size(); ++i) {
     const char c = text[i];
     if (c == '"') {
-      for (++i; i < text.size() && text[i] != '"'; ++i) i += static_cast<std::size_t>(text[i] == '\\');
+      const std::size_t start = i + 1;
+      i = scan_string(text, start, is_label, mended);
+      const std::string_view key = std::string_view(text).substr(start, i - start);
+      is_label = key == "label" || key == "error_message" || key == "skip_message";
     } else if (c == ']' || c == '}') {
       --depth;
     } else if ((c == '[' || c == '{') && ++depth > nesting_limit) {
@@ -51,6 +76,14 @@ void prepare(std::string& text) {
       }
     }
   }
+  if (mended.empty()) return;
+  std::string whole;
+  std::size_t done = 0;
+  for (const auto& [start, repair] : mended) {
+    whole.append(text, done, start - done).append(repair.second);
+    done = start + repair.first;
+  }
+  text = std::move(whole.append(text, done));
 }
 
 }  // namespace

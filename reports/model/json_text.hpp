@@ -10,7 +10,8 @@ namespace percycle::reports {
 
 using Json = nlohmann::json;
 
-/// Accepts the bare NaN and Infinity that Google Benchmark writes. Limits nesting.
+/// Accepts what Google Benchmark writes and JSON forbids: a bare NaN or Infinity, control characters in a
+/// string, and any bytes in a label. Limits nesting.
 Json parse_json(std::string text);
 
 /// A number, or the string that stands for one that is not finite.
@@ -32,5 +33,7 @@ void for_each_element(const Json& parent, const char* key, Read read) {
 }
 
 Results from_google_benchmark(const Json& file);
+/// Any other name in one of its entries is a counter's.
+bool is_google_benchmarks_field(const std::string& name);
 
 }  // namespace percycle::reports

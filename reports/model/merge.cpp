@@ -51,6 +51,20 @@ bool join_profile(Row& kept, Row& other) {
   return true;
 }
 
+bool is_rerun(const Row& one, const Row& other) {
+  const auto times_of = [](const Row& row) { return pooled({}, {row}).samples; };
+  return one.key.config == imported_config && (one.status != Status::ok || times_of(one) != times_of(other));
+}
+
+Row pool_reruns(const std::vector<Row>& runs) {
+  const auto worst = std::ranges::max_element(runs, {}, &Row::status);
+  if (worst->status != Status::ok) return *worst;
+  Row row = pooled(runs[0].key, runs);
+  row.warnings.push_back(fmt::format(
+      "this pools the runs of {} files; to compare them instead, use 'harness gate'", runs.size()));
+  return row;
+}
+
 }  // namespace
 
 Results read_and_merge(const std::vector<std::string>& files) {
@@ -67,11 +81,14 @@ Results read_and_merge(const std::vector<std::string>& files) {
     const Part* part;
   };
   std::map<RowKey, Origin> origins;
+  std::map<std::size_t, std::vector<Row>> reruns;
   for (Part& part : parts) {
     for (Row& row : part.results.rows) {
       const auto [origin, is_new] = origins.try_emplace(row.key, Origin{merged.rows.size(), &part});
       if (is_new) {
         merged.rows.push_back(std::move(row));
+      } else if (const Row& first = merged.rows[origin->second.row]; is_rerun(first, row)) {
+        reruns.try_emplace(origin->second.row, 1, first).first->second.push_back(std::move(row));
       } else if (!join_profile(merged.rows[origin->second.row], row)) {
         throw InputError(
             fmt::format("{} is repeated: it stands in {} and in {}; to compare runs, use 'harness gate'",
@@ -85,6 +102,7 @@ Results read_and_merge(const std::vector<std::string>& files) {
     if (merged.revision != part.results.revision) merged.revision.reset();
     merged.interrupted = merged.interrupted || part.results.interrupted;
   }
+  for (const auto& [place, runs] : reruns) merged.rows[place] = pool_reruns(runs);
   if (merged.rows.empty()) throw InputError(fmt::format("{} holds no results", files.front()));
   return merged;
 }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <numeric>
 
 #include "model/verdict.hpp"
@@ -16,6 +17,37 @@ std::string_view name_of(Status status) {
 
 std::string_view name_of(Method method) {
   return std::array{"slices", "long_runs", "fixed_iterations", "quick"}.at(static_cast<std::size_t>(method));
+}
+
+std::string_view name_of(TimeUnit unit) {
+  return std::array{"ns", "us", "ms", "s"}.at(static_cast<std::size_t>(unit));
+}
+
+double nanoseconds_in(TimeUnit unit) {
+  return std::array{1.0, 1e3, 1e6, 1e9}.at(static_cast<std::size_t>(unit));
+}
+
+double median(std::vector<double> values) {
+  std::ranges::sort(values);
+  return std::midpoint(values[(values.size() - 1) / 2], values[values.size() / 2]);
+}
+
+Row pooled(const RowKey& key, const std::vector<Row>& runs) {
+  Row row{.key = key, .label = runs.back().label, .unit = runs.back().unit};
+  std::map<std::string, std::vector<double>> counters;
+  std::vector<double> cpu_times;
+  for (const Row& run : runs) {
+    row.samples.insert(row.samples.end(), run.samples.begin(), run.samples.end());
+    if (run.samples.empty() && run.time) row.samples.push_back({run.time->value});
+    if (run.cpu_ns) cpu_times.push_back(*run.cpu_ns);
+    for (const auto& [name, value] : run.counters) {
+      row.counters[name] = value;
+      if (!std::isnan(value)) counters[name].push_back(value);
+    }
+  }
+  for (const auto& [name, values] : counters) row.counters[name] = median(values);
+  if (!cpu_times.empty()) row.cpu_ns = median(cpu_times);
+  return row;
 }
 
 std::string RowKey::text() const {

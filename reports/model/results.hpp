@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <compare>
 #include <cstdint>
 #include <map>
@@ -12,6 +13,8 @@
 #include <vector>
 
 #include "model/causes.hpp"
+#include "model/interned.hpp"
+#include "model/scenario.hpp"
 
 namespace percycle::reports {
 
@@ -30,6 +33,18 @@ struct Estimate {
   std::optional<double> confidence = {};  // of the interval, as a fraction
   std::uint64_t launches = 0;             // independent processes behind it
 };
+
+/// Of repetitions that a file has summed up.
+struct Spread {
+  double deviation_ns = 0;
+  std::uint64_t repetitions = 0;
+};
+
+inline constexpr std::array time_units{TimeUnit::ns, TimeUnit::us, TimeUnit::ms, TimeUnit::s};
+std::string_view name_of(TimeUnit unit);
+double nanoseconds_in(TimeUnit unit);
+
+double median(std::vector<double> values);
 
 /// Which calls a row's time comes from.
 enum class Method : std::uint8_t { slices, long_runs, fixed_iterations, quick };
@@ -89,6 +104,7 @@ struct Counts {
   std::optional<Variation> variation = {};
   std::optional<Amount> others = {};  // of the totals, the most that threads without a loop requested
   bool first_call = false;  // of an Iterations(n) function; where a stored row lacks this, it is the second
+  bool incomplete = false;  // some allocations are known to have escaped the count
 
   Range allocation_range() const {
     return variation ? variation->allocations : Range{allocations, allocations};
@@ -119,13 +135,13 @@ struct Instructions {
 };
 
 struct Frame {
-  std::string function;
-  std::string file = {};
+  Interned function;
+  Interned file = {};
   std::uint64_t line = 0;
   bool users = false;    // the scenario's own code, not a system library or header
   bool inlined = false;  // into the next
 
-  auto operator<=>(const Frame&) const = default;
+  std::strong_ordering operator<=>(const Frame&) const = default;
 };
 
 struct Stack {
@@ -182,6 +198,8 @@ struct Row {
 
   std::string label = {};
   std::map<std::string, double> counters = {};
+  std::map<std::string, CounterUnit> units = {};
+  std::optional<TimeUnit> unit = {};  // if its author chose one
   bool baseline = false;
   bool threaded = false;
   std::optional<double> budget_bytes = {};
@@ -191,6 +209,8 @@ struct Row {
 
   std::optional<Estimate> time = {};  // real, or manual if the author says so
   std::optional<double> cpu_ns = {};
+  std::optional<double> first_ns = {};  // of the first cycle in a process
+  std::optional<Spread> spread = {};    // until it has become the time's interval
   std::optional<Method> method = {};
   std::optional<double> long_run_ns = {};  // what the slices were checked against
   std::optional<Pairing> pairing = {};
@@ -199,7 +219,16 @@ struct Row {
   std::optional<Instructions> instructions = {};
   std::optional<Profile> profile = {};
   std::optional<Profile> time_profile = {};
+
+  /// Not a 0 that may only mean that all escaped.
+  std::optional<Counts> known_counts() const {
+    return counts && counts->incomplete && counts->allocations == 0 ? std::nullopt : counts;
+  }
 };
+
+/// Runs of one benchmark of Google Benchmark's as one row: all their samples, and the median of each other
+/// figure.
+Row pooled(const RowKey& key, const std::vector<Row>& runs);
 
 /// time = coefficient * form(N), over a family of scenarios.
 struct ComplexityFit {

@@ -9,6 +9,17 @@
 
 namespace percycle::reports {
 
+/// In the order of Google Benchmark's.
+enum class TimeUnit : std::uint8_t { ns, us, ms, s };
+
+/// How its author wants a counter read.
+struct CounterUnit {
+  bool rate = false;
+  bool inverted = false;
+  bool binary = false;  // its prefixes are powers of 1,024
+  bool of_cpu = false;  // its seconds are CPU seconds
+};
+
 struct Scenario {
   std::string name;
   // Its place, by which another process of the same program finds it again.
@@ -23,6 +34,9 @@ struct Scenario {
   double warm_up_seconds = 0;
   int repetitions = 0;
   bool manual_time = false;
+  bool real_time = false;  // its rates are per second of that, not of CPU time
+  bool has_unit = false;
+  TimeUnit unit = TimeUnit::ns;
   std::string complexity;  // empty unless a fit was asked for
 };
 
@@ -39,6 +53,7 @@ struct Call {
   double other_processes_seconds = 0;
   std::string label;
   std::map<std::string, double> counters;
+  std::map<std::string, CounterUnit> units;  // of those that are no plain numbers
   double complexity_n = 0;
   double complexity_term = 0;  // the author's own function of n, if there is one
   allocators::Totals totals;   // only with the counter loaded

@@ -14,18 +14,19 @@ std::string field(std::string text, bool is_number) {
 
 }  // namespace
 
-std::string to_csv(const Table& table) {
+std::string to_csv(const Sheet& sheet) {
   std::string out;
-  const auto line = [&](auto field_at) {
-    for (std::size_t i = 0; i < table.columns.size(); ++i) out += (i > 0 ? "," : "") + field_at(i);
-    out += "\r\n";
-  };
-  line([&](std::size_t i) { return field(table.columns[i].title, false); });
-  for (const auto& lines : table.groups) {
-    for (const Table::Line& cells : lines) {
-      line(
-          [&](std::size_t i) { return field(cells[i].text, table.columns[i].kind == Column::Kind::number); });
+  for (const Column& column : sheet.columns) out += (out.empty() ? "" : ",") + field(column.title, false);
+  out += "\r\n";
+  for (const Sheet::Line& line : sheet.lines) {
+    std::size_t at = 0;
+    for (const auto& [column, text] : line) {
+      out.append(column - at, ',');
+      at = column;
+      out += field(text, sheet.columns[column].kind == Column::Kind::number);
     }
+    out.append(sheet.columns.size() - 1 - at, ',');
+    out += "\r\n";
   }
   return out;
 }

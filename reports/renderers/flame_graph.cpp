@@ -12,6 +12,14 @@ namespace percycle::reports {
 namespace {
 
 constexpr std::size_t level_height = 20;
+// The widest ones. More could not be told apart, even zoomed.
+constexpr std::size_t most_boxes = 2000;
+
+// A name of kilobytes would stand in thousands of boxes or lines.
+std::string bearable(std::string_view function) {
+  constexpr std::size_t longest = 400;
+  return function.size() <= longest ? std::string(function) : short_name(function);
+}
 
 std::vector<const Frame*> from_root(const Stack& stack) {
   std::vector<const Frame*> frames;
@@ -29,7 +37,7 @@ struct Box {
 
 // With the stacks sorted from the root, those that share a box are neighbours.
 std::vector<Box> boxes_of(const Profile& profile) {
-  const auto name = [](const Frame* frame) -> const std::string& { return frame->function; };
+  const auto name = [](const Frame* frame) -> std::string_view { return frame->function; };
   std::vector<std::pair<std::vector<const Frame*>, double>> stacks;
   for (const Stack& stack : profile.stacks) {
     if (profile.per_cycle(stack) > 0) stacks.emplace_back(from_root(stack), profile.per_cycle(stack));
@@ -51,7 +59,7 @@ std::vector<Box> boxes_of(const Profile& profile) {
       const Frame* frame = frames[open.size()];
       const std::size_t callers = open.empty() ? 0 : boxes[open.back()].path;
       boxes.push_back(
-          {frame, open.size(), position, 0, callers * 31 + std::hash<std::string>()(frame->function)});
+          {frame, open.size(), position, 0, callers * 31 + std::hash<std::string_view>()(frame->function)});
       open.push_back(boxes.size() - 1);
     }
     for (const std::size_t box : open) boxes[box].weight += weight;
@@ -75,13 +83,14 @@ std::string to_flame_graph(const Profile& profile, const std::optional<Profile>&
   const auto text_of = [&](double weight) {
     return profile.ns_per_sample ? significant(weight) + " ns" : amount(weight) + " B";
   };
-  const std::vector<Box> boxes = boxes_of(profile);
+  std::vector<Box> boxes = boxes_of(profile);
   double total = 0;
+  for (const Box& box : boxes) total = std::max(total, box.start + box.weight);
+  std::ranges::sort(boxes, {}, [](const Box& box) { return std::pair(-box.weight, box.level); });
+  boxes.resize(std::min(boxes.size(), most_boxes));
+  std::ranges::sort(boxes, {}, [](const Box& box) { return std::pair(box.start, box.level); });
   std::size_t levels = 1;
-  for (const Box& box : boxes) {
-    total = std::max(total, box.start + box.weight);
-    levels = std::max(levels, box.level + 1);
-  }
+  for (const Box& box : boxes) levels = std::max(levels, box.level + 1);
   std::string out = fmt::format(
       R"(<svg xmlns="http://www.w3.org/2000/svg" class="flame" role="img" aria-label="Flame graph of {}" )"
       R"(width="100%" height="{}" font-family="sans-serif" font-size="12">)",
@@ -94,7 +103,7 @@ std::string to_flame_graph(const Profile& profile, const std::optional<Profile>&
         R"(<rect width="100%" height="100%" fill="{}" stroke="#fff8"/><text x="4" y="14" fill="#1a1a1a">{}</text></svg>)",
         100 * box.start / total, (levels - 1 - box.level) * level_height, 100 * box.weight / total,
         level_height, (before ? text_of(earlier[box.path]) + " to " : "") + text_of(box.weight),
-        markup_escaped(frame.function), markup_escaped(frame.file),
+        markup_escaped(bearable(frame.function)), markup_escaped(frame.file),
         before        ? colour_of_change(earlier[box.path], box.weight)
         : frame.users ? "#f5a25d"
                       : "#c3ccd8",
@@ -104,11 +113,13 @@ std::string to_flame_graph(const Profile& profile, const std::optional<Profile>&
 }
 
 std::string to_folded_stacks(const Profile& profile) {
+  std::map<const char*, std::string> names;
   std::string out;
   for (const Stack& stack : profile.stacks) {
     std::string line;
     for (const Frame* frame : from_root(stack)) {
-      std::string name = printable(frame->function);
+      std::string& name = names[frame->function.data()];
+      if (name.empty()) name = printable(bearable(frame->function));
       std::ranges::replace(name, ';', ':');
       line += (line.empty() ? "" : ";") + name;
     }

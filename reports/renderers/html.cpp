@@ -1,6 +1,8 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "documents/text.hpp"
 #include "renderers/render.hpp"
@@ -9,8 +11,16 @@ namespace percycle::reports {
 namespace {
 
 constexpr std::string_view stylesheet =
-#include "stylesheet.inc"
+#include "report.css.inc"
     ;
+constexpr std::string_view script =
+#include "report.js.inc"
+    ;
+
+// Later rows are hidden until the script has run, so that they are never laid out in vain.
+constexpr std::size_t first_rows = 300;
+// Longer text may be broken anywhere.
+constexpr std::size_t short_text = 24;
 
 const char* class_of(Tone tone) {
   return std::array{"", "faint", "good", "warning", "bad"}.at(static_cast<std::size_t>(tone));
@@ -28,7 +38,7 @@ std::string svg_of(const Plot& plot) {
                     std::max(200 * plot.bar->value, 0.8), 200 * *plot.bar->low, 200 * *plot.bar->high);
   }
   if (!plot.ticks.empty()) {
-    shapes += R"(<path class="axis" d="M0 7H200"/><path class="ticks" d=")";
+    shapes += R"(<path class="axis" d="M0 7H200M100 0v14"/><path class="ticks" d=")";
     for (const double tick : plot.ticks) shapes += fmt::format("M{:.0f} 2v10", 200 * tick);
     shapes += R"("/>)";
   }
@@ -37,32 +47,61 @@ std::string svg_of(const Plot& plot) {
                               shapes + "</svg>";
 }
 
-std::string table_of(const Table& table) {
-  std::string out = R"(<div class="scroll" tabindex="0"><table><thead><tr>)";
-  for (const Column& column : table.columns) {
+std::string html_of(const Section& section);
+
+std::string html_of(const Cell& cell, const Column& column, const std::vector<Section>& details) {
+  std::string out =
+      fmt::format(R"(<td class="{} {}{}")", class_of(column), class_of(cell.tone),
+                  column.kind == Column::Kind::text && cell.text.size() > short_text ? " long" : "");
+  if (cell.heat) out += fmt::format(R"( style="--heat:{:.2f}")", *cell.heat);
+  if (cell.value && std::isfinite(*cell.value)) out += fmt::format(R"( data-value="{:.9g}")", *cell.value);
+  if (details.empty()) return fmt::format("{}>{}{}</td>", out, markup_escaped(cell.text), svg_of(cell.plot));
+  out += fmt::format(R"(><button aria-expanded="false">{}</button><template>)", markup_escaped(cell.text));
+  for (const Section& section : details) out += html_of(section);
+  return out + "</template></td>";
+}
+
+std::string html_of(const Table& table) {
+  std::string out = R"(<div class="scroll"><table><thead><tr>)";
+  for (const Column& column : table.columns)
     out += fmt::format(R"(<th class="{}">{}</th>)", class_of(column), markup_escaped(column.title));
-  }
-  out += "</tr></thead>\n";
-  for (const auto& lines : table.groups) {
-    out += "<tbody>";
+  out += "</tr></thead>\n<tbody>";
+  for (std::size_t count = 0; const auto& lines : table.groups) {
     for (const Table::Line& cells : lines) {
-      out += "<tr>";
-      for (std::size_t i = 0; i < cells.size(); ++i) {
-        const Cell& cell = cells[i];
-        out +=
-            fmt::format(R"(<td class="{} {}"{}>{}{}</td>)", class_of(table.columns[i]), class_of(cell.tone),
-                        cell.heat ? fmt::format(R"( style="--heat:{:.2f}")", *cell.heat) : "",
-                        markup_escaped(cell.text), svg_of(cell.plot));
-      }
+      const std::vector<Section> details = cells[0].details ? cells[0].details() : std::vector<Section>{};
+      const bool is_profiled = std::ranges::any_of(
+          details, [](const Section& section) { return section.flame_graph.has_value(); });
+      const std::string classes =
+          fmt::format("{}{}{}", &cells == lines.data() ? "first " : "", is_profiled ? "profiled " : "",
+                      ++count > first_rows ? "more" : "");
+      out += classes.empty() ? "<tr>" : fmt::format(R"(<tr class="{}">)", classes);
+      out += html_of(cells[0], table.columns[0], details);
+      for (std::size_t i = 1; i < cells.size(); ++i) out += html_of(cells[i], table.columns[i], {});
       out += "</tr>\n";
     }
-    out += "</tbody>";
   }
-  return out + "</table></div>\n";
+  return out + "</tbody></table></div>\n";
 }
 
 std::string paragraph(const Cell& cell) {
   return fmt::format("<p class=\"{}\">{}</p>\n", class_of(cell.tone), markup_escaped(cell.text));
+}
+
+// What is wrong comes before a table, which may be long.
+std::string html_of(const Section& section) {
+  std::string out = "<section>";
+  if (!section.heading.empty()) out += fmt::format("<h2>{}</h2>\n", markup_escaped(section.heading));
+  for (const Cell& note : section.notes) out += note.tone == Tone::bad ? paragraph(note) : "";
+  if (!section.table.groups.empty()) out += html_of(section.table);
+  for (const Cell& note : section.notes) out += note.tone != Tone::bad ? paragraph(note) : "";
+  if (!section.listing.empty()) out += fmt::format("<pre>{}</pre>\n", markup_escaped_lines(section.listing));
+  if (section.flame_graph) out += to_flame_graph(*section.flame_graph, section.compared_with);
+  if (!section.charts.empty()) {
+    out += R"(<div class="charts">)";
+    for (const Chart& chart : section.charts) out += to_figure(chart);
+    out += "</div>";
+  }
+  return out + "</section>\n";
 }
 
 }  // namespace
@@ -71,24 +110,17 @@ std::string to_html(const Document& document) {
   std::string out = fmt::format(
       "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">"
       "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
-      "<title>{0}</title><style>\n{1}</style></head>\n<body><h1>{0}</h1>\n{2}",
+      "<title>{0}</title><style>\n{1}</style>"
+      "<script type=\"text/javascript\">document.documentElement.className = 'scripted';</script></head>\n"
+      "<body><header><h1>{0}</h1>\n{2}<dl>",
       markup_escaped(document.title), stylesheet, paragraph(document.summary));
-  for (const Section& section : document.sections) {
-    out += "<section>";
-    if (!section.heading.empty()) out += fmt::format("<h2>{}</h2>\n", markup_escaped(section.heading));
-    if (!section.table.groups.empty()) out += table_of(section.table);
-    for (const Cell& note : section.notes) out += paragraph(note);
-    if (!section.listing.empty())
-      out += fmt::format("<pre>{}</pre>\n", markup_escaped_lines(section.listing));
-    if (section.flame_graph) out += to_flame_graph(*section.flame_graph, section.compared_with);
-    if (!section.charts.empty()) {
-      out += R"(<div class="charts">)";
-      for (const Chart& chart : section.charts) out += to_figure(chart);
-      out += "</div>";
-    }
-    out += "</section>\n";
+  for (const auto& [title, figure] : document.highlights) {
+    out += fmt::format(R"(<div><dt>{}</dt><dd class="{}">{}</dd></div>)", markup_escaped(title),
+                       class_of(figure.tone), markup_escaped(figure.text));
   }
-  return out + "</body></html>\n";
+  out += "</dl></header>\n";
+  for (const Section& section : document.sections) out += section.is_in_a_row ? "" : html_of(section);
+  return out + fmt::format("<script type=\"text/javascript\">\n{}</script></body></html>\n", script);
 }
 
 }  // namespace percycle::reports

@@ -8,11 +8,16 @@
 
 namespace percycle::reports {
 
-std::string to_terminal(const Document& document, bool colour);
+struct Screen {
+  bool colour = false;
+  std::optional<std::size_t> width = {};  // without one, each row keeps to one line
+};
+
+std::string to_terminal(const Document& document, const Screen& screen);
 /// Long tables and texts are cut short until it has at most `most_bytes`.
 std::string to_markdown(const Document& document, std::size_t most_bytes = SIZE_MAX);
 std::string to_html(const Document& document);
-std::string to_csv(const Table& table);
+std::string to_csv(const Sheet& sheet);
 std::string to_junit(const Verdict& verdict);
 
 /// An HTML figure.

@@ -1,4 +1,5 @@
-add_executable(harness_test bisection_test.cpp engine_test.cpp gate_rules_test.cpp results_file_test.cpp statistics_test.cpp)
+add_executable(harness_test bisection_test.cpp engine_test.cpp gate_rules_test.cpp results_file_test.cpp statistics_test.cpp
+  terminal_test.cpp)
 target_link_libraries(harness_test PRIVATE percycle_cli GTest::gtest_main)
 target_compile_options(harness_test PRIVATE -O0)
 add_test(NAME harness.units COMMAND harness_test)
@@ -33,7 +34,7 @@ add_fixture(new PLUGIN versions.cpp)
 target_compile_definitions(new PRIVATE NEW_VERSION)
 
 find_package(Python3 REQUIRED)
-foreach(topic IN ITEMS install counting engine faults gate history profile project reports suites)
+foreach(topic IN ITEMS install counting engine exchange faults gate history page profile project reports suites walkthrough)
   add_test(NAME harness.${topic} COMMAND Python3::Interpreter -B -m unittest test_${topic}
     WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_tests_properties(harness.${topic} PROPERTIES ENVIRONMENT PERCYCLE_BUILD=${PROJECT_BINARY_DIR} TIMEOUT 900)

@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include <array>
 #include <cmath>
 #include <random>
 
@@ -55,7 +56,23 @@ std::string replaced(std::string text, const std::string& from, const std::strin
   return text.replace(text.find(from), from.size(), to);
 }
 
-TEST(OurFormat, Version1OpensWhole) { EXPECT_EQ(to_json(parse_results(version_1, "")), version_1); }
+// It differs only in its table of frames.
+std::string version_2() {
+  const std::string frame = R"({"function":"f","file":"f.cpp","line":3,"users":true})";
+  return replaced(replaced(replaced(version_1, frame, "0"), ": 1,", ": 2,"), "  \"rows",
+                  "  \"frames\": [\n    " + frame + "\n  ],\n  \"rows");
+}
+
+TEST(OurFormat, EachVersionOpensWhole) {
+  for (const std::string& text : {version_1, version_2()})
+    EXPECT_EQ(to_json(parse_results(text, "")), version_2());
+}
+
+TEST(OurFormat, ALongNameThatManyStacksHaveIsStoredOnce) {
+  const Frame frame{std::string(2000, 'x')};
+  const Profile profile{1, std::vector(1000, Stack{std::vector(20, frame), 1, 8})};
+  EXPECT_LT(to_json({.rows = {{.key = {}, .profile = profile}}}).size(), 100'000);
+}
 
 TEST(OurFormat, DamageIsNamedWithItsPlace) {
   EXPECT_EQ(error_of(replaced(version_1, "\"cycles\":10", "\"cycles\":-1")),
@@ -65,7 +82,7 @@ TEST(OurFormat, DamageIsNamedWithItsPlace) {
   EXPECT_EQ(error_of(replaced(version_1, "\"allocations\":3,", "")),
             "file.json: rows[0]: counts: \"allocations\" is missing");
   EXPECT_TRUE(
-      error_of(replaced(version_1, ": 1,", ": 2,")).starts_with("file.json: it has format version 2"));
+      error_of(replaced(version_1, ": 1,", ": 3,")).starts_with("file.json: it has format version 3"));
   EXPECT_TRUE(error_of(version_1.substr(0, 60)).starts_with("file.json: parse error at line 4, column"));
   EXPECT_EQ(error_of(std::string(100'000, '[')),
             "file.json: line 1: nested deeper than the limit of 64 levels");
@@ -95,7 +112,7 @@ TEST(BothFormats, ADamagedFileIsRefusedOrRendersAndOpensAgain) {
   std::mt19937 random(3);
   int accepted = 0;
   for (int trial = 0; trial < 4000; ++trial) {
-    std::string text = trial % 2 == 0 ? version_1 : google;
+    std::string text = std::array{version_1, version_2(), google}.at(trial % 3);
     text[random() % text.size()] = "0-9e\"[]{},:.N\xff"[random() % 14];
     if (error_of(text) != "no error") continue;
     ++accepted;

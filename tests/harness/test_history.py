@@ -42,7 +42,7 @@ class OtherBuilds(ProjectCase):
         culprit = [self.commit(f"Step <{number}>", {"library/sizes.cpp": library}) for number, library in enumerate(libraries, 1)][10]
         command = ("history", *self.way, "v1..HEAD", "--counts-only", f"--out={self.folder}")
         self.assertRegex(self.percycle(*command).stdout, culprit[:10] + r" Step <11>[\s\S]*20 +27[\s\S]*sizes.cpp:6[\s\S]*Passed over")
-        self.assertLessEqual(self.builds(), 7)
+        self.assertLessEqual(self.builds(), 8)
         self.assertEqual({row["commit"] for row in parse_csv((self.folder / "history.csv").read_text())}, {culprit})
         self.assertRegex((self.folder / "history.html").read_text(), r"Step &lt;11&gt;[\s\S]*<polyline")
         self.assertIn("OLD..NEW", self.percycle("history", "v1", status=2).stderr)

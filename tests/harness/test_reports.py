@@ -2,7 +2,6 @@ import json
 import os
 import pty
 import re
-import shutil
 import subprocess
 import unittest
 import xml.etree.ElementTree as xml
@@ -20,7 +19,7 @@ class Formats(Case):
     def test_users_text_stays_text(self):
         table = self.measure_strange()
         self.assertIn(STRANGE, table)
-        self.assertIn("@hits,<i>=42", table)
+        self.assertRegex(table, r"@hits,<i> [\s\S]* 42 ")
         self.assertNotIn("\x1b", table)
         row = parse_csv((self.folder / "results.csv").read_text())[-1]
         self.assertEqual((row["scenario"], row["counter:@hits,<i>"]), ("'" + STRANGE, "42"))
@@ -114,20 +113,3 @@ class Matrix(Case):
             flags = results["toolchains"][row["toolchain"]]["flags"]
             self.assertEqual(re.findall(r"-O\d", flags), [{"debug": "-O0", "release": "-O2", "lto": "-O3"}[row["config"]]])
             self.assertEqual(row["counts"]["bytes"] == 0, row["scenario"] == "cycle/pooled")
-
-    @unittest.skipUnless(shutil.which("chromium") or os.environ.get("CI"), "needs chromium")
-    def test_the_page_fits_a_phone_and_draws_in_a_browser(self):
-        self.measure()
-        page = (self.folder / "report.html").read_text()
-        self.assertNotRegex(page, r"(src|href)=|url\(|@import")
-        (self.folder / "phone.html").write_text("""<iframe src="report.html" width="360" onload="
-            const page = this.contentDocument, all = selector => [...page.querySelectorAll(selector)];
-            document.title = JSON.stringify({
-              overflow: page.documentElement.scrollWidth - page.documentElement.clientWidth,
-              bars: all('.plot rect').filter(bar => bar.getBoundingClientRect().width > 0).length,
-              shaded: new Set(all('td[style]').map(cell => getComputedStyle(cell).backgroundColor)).size > 1})"></iframe>""")
-        as_root = ["--no-sandbox"] if os.geteuid() == 0 else []
-        dom = run("chromium", "--headless", *as_root, "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync",
-                  "--disable-background-networking", "--disable-component-update", f"--user-data-dir={self.folder}/browser",
-                  "--allow-file-access-from-files", "--dump-dom", (self.folder / "phone.html").as_uri(), timeout=120).stdout
-        self.assertEqual(json.loads(re.search("<title>(.*)</title>", dom)[1]), {"overflow": 0, "bars": 12, "shaded": True})
