@@ -62,7 +62,9 @@ Catalog Measurement::catalog(Selection selection) {
   if (options_.project) {
     allocators_named(selection.allocators);
     if (!project_) project_.emplace(*options_.project);
-    selection = project_->build(std::move(selection), std::bind_front(&Progress::show, &progress));
+    selection = project_->build(std::move(selection),
+                                {std::bind_front(&Progress::show, &progress),
+                                 [](const std::string& text) { tell("harness: warning: " + text); }});
     start_ = Clock::now();
   }
   return make_catalog(selection, [&](const Binary& binary, const Allocator& allocator, bool was_guessed) {

@@ -67,9 +67,23 @@ Command configure_command(const Workshop& workshop, const Recipe& recipe, const 
   if (config == "lto")
     defines.insert(defines.end(),
                    {"CMAKE_INTERPROCEDURAL_OPTIMIZATION=ON", "CMAKE_POLICY_DEFAULT_CMP0069=NEW"});
-  defines.insert(defines.end(), recipe.defines.begin(), recipe.defines.end());
+  for (const std::string& define : recipe.defines) defines.push_back(workshop.redirected(define));
   for (const std::string& define : defines) command.arguments.push_back("-D" + define);
   return command;
+}
+
+// A build is trusted to follow changes to code, and to nothing else.
+void forget_stale_parts(const Workshop& workshop, const fs::path& build) {
+  const auto if_changed = [&](const char* note, const std::string& digest, const fs::path& stale) {
+    if (read_note(workshop.slot / note) == digest) return;
+    fs::remove_all(stale);
+    reports::replace_file(workshop.slot / note, digest);
+  };
+  // CMake copies and reads data files without noticing when they change.
+  if_changed("untraced", workshop.contents.untraced, build);
+  // Its cache would keep the defaults of another revision's options.
+  if_changed("configuration", workshop.contents.configuration, build / "CMakeCache.txt");
+  fs::create_directories(build);
 }
 
 // project.cmake has written these files.
@@ -106,6 +120,20 @@ std::vector<std::string> Workshop::flags() const {
           fmt::format("-fmacro-prefix-map={}={}", slot.string(), slot.lexically_relative(folder).string())};
 }
 
+std::string Workshop::redirected(std::string text) const {
+  const std::string& theirs = original.native();
+  for (std::size_t at = 0; (at = text.find(theirs, at)) != std::string::npos; ++at) {
+    const std::size_t end = at + theirs.size();
+    const std::string rest = text.substr(end, text.find_first_of(" ;:'\"", end) - end);
+    const bool is_theirs =
+        (rest.empty() || rest[0] == '/') && (fs::exists(root.native() + rest) || !fs::exists(theirs + rest));
+    if (!is_theirs) continue;
+    text.replace(at, theirs.size(), root);
+    at += root.native().size() - 1;
+  }
+  return text;
+}
+
 void Workshop::run(Command command, const char* activity, const std::string& what,
                    const fs::path& log) const {
   command.log = log;
@@ -117,11 +145,18 @@ void Workshop::run(Command command, const char* activity, const std::string& wha
     std::size_t done = 0;
     std::size_t all = 1;
     for (const std::string& line : last_lines(log)) std::sscanf(line.c_str(), "[%zu/%zu]", &done, &all);
-    show(activity, done, all - std::min(done, all), what);
+    messages.show(activity, done, all - std::min(done, all), what);
   });
-  if (!succeeded)
-    throw BuildFailed(fmt::format("{} {} failed; the whole log is {}", activity, what, log.string()),
-                      excerpt_of(log));
+  if (succeeded) return;
+  const std::vector<std::string> excerpt = excerpt_of(log);
+  const bool asks_git = std::ranges::any_of(excerpt, [](const std::string& line) {
+    return line.find("not a git repository") != std::string::npos;
+  });
+  throw BuildFailed(
+      fmt::format("{} {} failed; {}the whole log is {}", activity, what,
+                  asks_git ? "our copy has no .git, so give what it asks of git with --define; " : "",
+                  log.string()),
+      excerpt);
 }
 
 std::vector<Program> build_with_cmake(const Workshop& workshop, const Recipe& recipe,
@@ -131,16 +166,14 @@ std::vector<Program> build_with_cmake(const Workshop& workshop, const Recipe& re
         "{} has no CMakeLists.txt in {}; for another build system, give --build=COMMAND and --exec=PROGRAM",
         workshop.name, recipe.folder.string()));
   }
-  const fs::path build = workshop.slot / config;
+  const fs::path build = workshop.slot / "build";
   const std::string what = fmt::format("{} ({})", workshop.name, config);
-  const fs::path configured = build / "percycle-configured.txt";
-  const std::string wanted =
-      fmt::format("{} {}", workshop.contents.configuration, fmt::join(recipe.targets, " "));
-  if (read_note(configured) != wanted) {
-    fs::create_directories(build);
+  const Contents& contents = workshop.contents;
+  const fs::path configured = workshop.slot / "configured";
+  const std::string wanted = fmt::format("{} {}", contents.all, fmt::join(recipe.targets, " "));
+  if (read_note(configured) != wanted || !fs::exists(build)) {
     fs::remove(configured);
-    // It would keep the defaults of another revision's options.
-    fs::remove(build / "CMakeCache.txt");
+    forget_stale_parts(workshop, build);
     workshop.run(configure_command(workshop, recipe, config, build), "configuring", what,
                  build / "configure.log");
   }
@@ -173,7 +206,7 @@ void build_with_command(const Workshop& workshop, const Recipe& recipe) {
                                                        fmt::join(flags, " ")));
     fs::permissions(wrappers / name, fs::perms::owner_all);
   }
-  workshop.run({.arguments = {"/bin/sh", "-c", recipe.command},
+  workshop.run({.arguments = {"/bin/sh", "-c", workshop.redirected(recipe.command)},
                 .environment = {prefixed("PATH", wrappers)},
                 .folder = workshop.folder},
                "building", workshop.name, workshop.slot / "build.log");

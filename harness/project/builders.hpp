@@ -19,9 +19,12 @@ struct Recipe {
   std::string command = {};  // in place of CMake
 };
 
-/// `done` and `left` are steps of the activity.
-using ShowProgress = std::function<void(std::string_view activity, std::size_t done, std::size_t left,
-                                        std::string_view subject)>;
+struct Messages {
+  /// `done` and `left` are steps of the activity.
+  std::function<void(std::string_view activity, std::size_t done, std::size_t left, std::string_view subject)>
+      show;
+  std::function<void(const std::string&)> warn;
+};
 
 /// One revision, copied into its slot.
 struct Workshop {
@@ -32,10 +35,12 @@ struct Workshop {
   Contents contents;
   std::string name;  // of the revision, for people
   bool is_working_tree;
-  ShowProgress show;
+  const Messages& messages;
 
   /// What both ways add to each compilation.
   std::vector<std::string> flags() const;
+  /// With each path into the original leading into the copy, if that has the file too.
+  std::string redirected(std::string text) const;
   /// Throws BuildFailed if the command does.
   void run(Command command, const char* activity, const std::string& what, const fs::path& log) const;
 };

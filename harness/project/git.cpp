@@ -91,10 +91,12 @@ std::vector<reports::Commit> Repository::commits_in(const std::string& range) co
   for (const auto& [which, revisions] :
        {std::pair("--max-count=1", old), {"--ancestry-path", old + ".." + now}}) {
     for (const std::string& line : split(git({"rev-list", which, "--first-parent", "--reverse",
-                                              "--no-commit-header", "--format=%H %s", revisions}),
+                                              "--no-commit-header", "--format=%H%x09%P%x09%s", revisions}),
                                          '\n')) {
-      const std::size_t space = line.find(' ');
-      commits.push_back({line.substr(0, space), reports::valid_utf8(line.substr(space + 1))});
+      const std::size_t parents = line.find('\t');
+      const std::size_t subject = line.find('\t', parents + 1);
+      commits.push_back(
+          {line.substr(0, parents), reports::valid_utf8(line.substr(subject + 1)), line.find(' ') < subject});
     }
   }
   return commits;

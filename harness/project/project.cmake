@@ -92,6 +92,8 @@ function(_percycle_add_flags target)
   set_property(TARGET ${target} APPEND PROPERTY COMPILE_OPTIONS "$<$<COMPILE_LANGUAGE:C,CXX>:${flags}>")
   # Link-time optimisation compiles once more.
   set_property(TARGET ${target} APPEND PROPERTY LINK_OPTIONS "$<$<LINK_LANGUAGE:C,CXX>:${PERCYCLE_FLAGS}>")
+  # Unlike a RUNPATH, an RPATH wins over an LD_LIBRARY_PATH that leads to the user's own build of a library.
+  set_property(TARGET ${target} APPEND PROPERTY LINK_OPTIONS LINKER:--disable-new-dtags)
 endfunction()
 
 # As a source of the program, the hooks get its include folders and its ABI. Its standard and warnings are undone.

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <set>
 
 #include "model/storage.hpp"
 
@@ -29,9 +30,21 @@ std::vector<std::string> configs_named(const std::vector<std::string>& names) {
   return configs;
 }
 
+// They come before any others of the same name, such as those of the user's own build.
+std::string library_path_in(const fs::path& root) {
+  std::set<std::string> folders;
+  for (const fs::path& file :
+       fs::recursive_directory_iterator(root, fs::directory_options::skip_permission_denied)) {
+    if (file.extension() == ".so" || file.filename().native().find(".so.") != std::string::npos)
+      folders.insert(file.parent_path());
+  }
+  return fmt::to_string(fmt::join(folders, ":"));
+}
+
 // What --exec and --plugin name, in the copy.
 std::vector<Program> products_of(const Workshop& workshop, const Recipe& recipe,
                                  const std::vector<std::string>& names) {
+  const std::string library_path = library_path_in(workshop.root);
   std::vector<Program> programs;
   for (const std::string& name : names) {
     const fs::path relative = fs::path(name).is_absolute()
@@ -46,7 +59,8 @@ std::vector<Program> products_of(const Workshop& workshop, const Recipe& recipe,
       throw InputError(fmt::format("--build did not make {} in {}; name it from the project's folder", name,
                                    workshop.name));
     for (const fs::path& file : fs::is_directory(path) ? plugins_in(path) : std::vector{path})
-      programs.push_back({file, config_of(file), workshop.folder, workshop.contents.data});
+      programs.push_back(
+          {file, config_of(file), workshop.folder, workshop.contents.data, false, library_path});
   }
   return programs;
 }
@@ -77,8 +91,8 @@ const Repository& Project::repository() const {
 }
 
 // Builds share objects only if all of this is the same.
-std::string Project::identity() const {
-  std::vector<std::string> facts{recipe_.folder, recipe_.command, home()};
+std::string Project::identity(const std::string& config) const {
+  std::vector<std::string> facts{recipe_.folder, recipe_.command, config, home()};
   facts.insert(facts.end(), recipe_.defines.begin(), recipe_.defines.end());
   for (const char* variable : {"CC", "CXX", "CFLAGS", "CXXFLAGS", "CPPFLAGS", "LDFLAGS", "CMAKE_PREFIX_PATH",
                                "CMAKE_TOOLCHAIN_FILE", "PKG_CONFIG_PATH"})
@@ -93,7 +107,7 @@ std::string Project::identity() const {
 }
 
 std::vector<Program> Project::build_in(const Slot& slot, const Sources& sources, const Selection& selection,
-                                       const ShowProgress& show) const {
+                                       const std::string& config, const Messages& messages) const {
   const fs::path root = slot.path() / "source";
   const fs::path manifest = slot.path() / "manifest";
   const Workshop workshop{
@@ -104,13 +118,9 @@ std::vector<Program> Project::build_in(const Slot& slot, const Sources& sources,
       sources.copy_to(root, manifest),
       selection.commit ? "commit " + reports::short_id(*selection.commit) : "the working tree",
       !selection.commit,
-      show};
-  if (recipe_.command.empty()) {
-    std::vector<Program> programs;
-    for (const std::string& config : configs_named(selection.configs))
-      std::ranges::move(build_with_cmake(workshop, recipe_, config), std::back_inserter(programs));
-    return programs;
-  }
+      messages};
+  if (recipe_.command.empty()) return build_with_cmake(workshop, recipe_, config);
+
   const fs::path built = slot.path() / "built";
   const fs::path begun = slot.path() / "begun";
   if (read_note(built) != workshop.contents.all || !fs::exists(begun)) {
@@ -124,22 +134,31 @@ std::vector<Program> Project::build_in(const Slot& slot, const Sources& sources,
   return products_of(workshop, recipe_, selection.files);
 }
 
-Selection Project::build(Selection selection, const ShowProgress& show) {
-  if (recipe_.command.empty()) configs_named(selection.configs);
+Selection Project::build(Selection selection, const Messages& messages) {
+  const std::vector<std::string> configs =
+      recipe_.command.empty() ? configs_named(selection.configs) : std::vector<std::string>{""};
   const Sources sources(root_, repository_, selection.commit, !recipe_.command.empty());
-  const Slot& slot =
-      *slots_.emplace_back(Slot::take(identity(), selection.commit.value_or(Slot::working_tree)));
-  try {
-    selection.programs = build_in(slot, sources, selection, show);
-  } catch (const BuildFailed& failed) {
+  for (const std::string& path : slots_.empty() ? sources.left_out() : std::vector<std::string>{})
+    messages.warn(path +
+                  " is ignored by git and too large to copy; a benchmark that needs it must name it by its "
+                  "absolute path");
+  // Each has a copy of its own, because some projects write their programs among their sources.
+  for (const std::string& config : configs) {
+    const Slot& slot =
+        *slots_.emplace_back(Slot::take(identity(config), selection.commit.value_or(Slot::working_tree)));
+    try {
+      std::ranges::move(build_in(slot, sources, selection, config, messages),
+                        std::back_inserter(selection.programs));
+    } catch (const BuildFailed& failed) {
+      slot.make_room();
+      if (sources.absent_submodules().empty()) throw;
+      throw BuildFailed(
+          fmt::format("{}; it may need the submodules {}: run 'git submodule update --init --recursive'",
+                      failed.what(), fmt::join(sources.absent_submodules(), ", ")),
+          failed.end_of_log);
+    }
     slot.make_room();
-    if (sources.absent_submodules().empty()) throw;
-    throw BuildFailed(
-        fmt::format("{}; it may need the submodules {}: run 'git submodule update --init --recursive'",
-                    failed.what(), fmt::join(sources.absent_submodules(), ", ")),
-        failed.end_of_log);
   }
-  slot.make_room();
   selection.files.clear();
   if (repository_)
     selection.revision = selection.commit

@@ -20,12 +20,12 @@ class Project {
   const Repository& repository() const;
 
   /// Builds the selection's revision, and gives the selection its programs.
-  Selection build(Selection selection, const ShowProgress& show);
+  Selection build(Selection selection, const Messages& messages);
 
  private:
-  std::string identity() const;
+  std::string identity(const std::string& config) const;
   std::vector<Program> build_in(const Slot& slot, const Sources& sources, const Selection& selection,
-                                const ShowProgress& show) const;
+                                const std::string& config, const Messages& messages) const;
 
   Recipe recipe_;
   std::optional<Repository> repository_;

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <chrono>
 #include <fstream>
 #include <set>
 #include <utility>
@@ -14,7 +15,7 @@
 namespace percycle::harness {
 namespace {
 
-// What git does not track is linked instead of copied, if it has more than this.
+// Of one ignored file or folder. A link in its place would let a build write into the original.
 constexpr std::uintmax_t most_copied_bytes = 256U << 20U;
 constexpr std::size_t most_copied_files = 10'000;
 
@@ -51,7 +52,7 @@ bool may_be_data(const fs::path& file) {
   static const std::set<fs::path> code_or_prose{".c",  ".cc",  ".cpp", ".cxx", ".h",
                                                 ".hh", ".hpp", ".hxx", ".md",  ".rst"};
   return !is_cmake(file) && !code_or_prose.contains(file.extension()) && !file.native().starts_with('.') &&
-         file.filename() != "README";
+         !file.filename().native().starts_with('.') && file.filename() != "README";
 }
 
 std::string digest_of_file(const fs::path& file) {
@@ -104,7 +105,7 @@ Sources::Sources(const fs::path& root, const std::optional<Repository>& reposito
   if (without_products) return;
   for (const std::string& path : repository->paths(Repository::Files::ignored)) {
     // Editors and tools keep their state in such folders, and change it all the time.
-    if (!fs::path(path).filename().native().starts_with('.')) add_untracked(path);
+    if (!fs::path(path).filename().native().starts_with('.')) add_untracked(path, true);
   }
 }
 
@@ -140,30 +141,43 @@ void Sources::add_working_tree(const Repository& repository, const fs::path& pla
   for (const std::string& name : repository.paths(Repository::Files::untracked)) add_untracked(place / name);
 }
 
-void Sources::add_untracked(const fs::path& path) {
+void Sources::add_untracked(const fs::path& path, bool is_ignored) {
   std::map<std::string, File> found;
   std::uintmax_t bytes = 0;
-  std::string versions;
   for (std::vector<fs::path> pending{path}; !pending.empty();) {
+    if (is_ignored && (bytes > most_copied_bytes || found.size() > most_copied_files)) break;
     const fs::path next = std::move(pending.back());
     pending.pop_back();
     const fs::path file = root_ / next;
     if (next.filename() == ".git" || next.filename() == "CMakeFiles" || next == "CMakeCache.txt") continue;
     if (const std::optional<std::string> version = version_of(file)) {
       if (access(file.c_str(), R_OK) != 0 || (without_products_ && is_machine_code(file))) continue;
-      found[next] = {*version};
-      versions += *version;
+      found[next] = {*version, std::nullopt, is_ignored};
       bytes += fs::is_symlink(file) ? 0 : fs::file_size(file);
     } else if (is_folder(file) && !is_output(file)) {
       for (const auto& entry : fs::directory_iterator(file, fs::directory_options::skip_permission_denied))
         pending.push_back(next / entry.path().filename());
     }
   }
-  const auto within = files_.lower_bound(path.native() + '/');
-  const bool is_known = within != files_.end() && within->first.starts_with(path.native() + '/');
-  if (!is_known && (bytes > most_copied_bytes || found.size() > most_copied_files))
-    found = {{path, {digest_of(versions), std::nullopt, true}}};
+  if (is_ignored && (bytes > most_copied_bytes || found.size() > most_copied_files))
+    return left_out_.push_back(path);
   files_.merge(found);
+}
+
+void Sources::copy(const std::string& path, const fs::path& folder) const {
+  const fs::path original = root_ / path;
+  if (fs::is_symlink(original)) {
+    // A link within the repository stays within the copy, and any other still leads to the same place.
+    const fs::path target = (original.parent_path() / fs::read_symlink(original)).lexically_normal();
+    const bool is_inside = !target.lexically_relative(root_).native().starts_with("..");
+    return fs::create_symlink(is_inside ? target.lexically_relative(original.parent_path()) : target,
+                              folder / path);
+  }
+  fs::copy_file(original, folder / path);
+  // It may be a product of the user's own build, and must not look up to date in ours.
+  if (files_.at(path).is_ignored)
+    fs::last_write_time(folder / path,
+                        std::chrono::file_clock::from_sys(std::chrono::sys_seconds(std::chrono::days(1))));
 }
 
 void Sources::fetch(const std::vector<std::string>& paths, const fs::path& folder) const {
@@ -174,10 +188,8 @@ void Sources::fetch(const std::vector<std::string>& paths, const fs::path& folde
     if (file.checkout) {
       const std::string& place = checkouts_[*file.checkout].place;
       from_git[*file.checkout].push_back(path.substr(place.empty() ? 0 : place.size() + 1));
-    } else if (file.is_linked) {
-      fs::create_symlink(root_ / path, folder / path);
     } else {
-      fs::copy(root_ / path, folder / path, fs::copy_options::copy_symlinks);
+      copy(path, folder);
     }
   }
   for (const auto& [index, its_paths] : from_git) {
@@ -205,7 +217,7 @@ Contents Sources::copy_to(const fs::path& folder, const fs::path& manifest) cons
   fetch(stale, staged);
   for (const std::string& path : stale) {
     const File& file = files_.at(path);
-    const Copied fresh{file.version, file.is_linked ? file.version : digest_of_file(staged / path)};
+    const Copied fresh{file.version, digest_of_file(staged / path)};
     if (std::exchange(copies[path], fresh).digest == fresh.digest) continue;
     fs::remove_all(folder / path);
     fs::create_directories((folder / path).parent_path());
@@ -221,10 +233,12 @@ Contents Sources::copy_to(const fs::path& folder, const fs::path& manifest) cons
     lines += fmt::format("{} {} {}{}", copy.version, copy.digest, path, '\0');
     contents.all += path + copy.digest;
     contents.configuration += is_cmake(path) ? path + copy.digest : path;
+    if (may_be_data(path) || files_.at(path).is_ignored) contents.untraced += path + copy.digest;
     if (may_be_data(path)) contents.data += path + copy.digest;
   }
   reports::replace_file(manifest, lines);
-  return {digest_of(contents.all), digest_of(contents.configuration), digest_of(contents.data)};
+  return {digest_of(contents.all), digest_of(contents.configuration), digest_of(contents.untraced),
+          digest_of(contents.data)};
 }
 
 }  // namespace percycle::harness

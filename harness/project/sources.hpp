@@ -14,7 +14,9 @@ namespace percycle::harness {
 struct Contents {
   std::string all;
   std::string configuration;  // of all that CMake might decide by: its own files, and which files there are
-  std::string data;           // of all that a program might read as it runs
+  std::string
+      untraced;      // of all whose use a build may not track: what is ignored, or is neither code nor prose
+  std::string data;  // of all that a program might read as it runs
 };
 
 class Sources {
@@ -30,6 +32,8 @@ class Sources {
 
   /// Submodules that have no files here.
   const std::vector<std::string>& absent_submodules() const { return absent_submodules_; }
+  /// What git ignores, and is too large to copy.
+  const std::vector<std::string>& left_out() const { return left_out_; }
 
  private:
   struct Checkout {
@@ -40,12 +44,13 @@ class Sources {
   struct File {
     std::string version;  // changes when its content may have
     std::optional<std::size_t> checkout = {};
-    bool is_linked = false;
+    bool is_ignored = false;
   };
 
   void add_commit(const Checkout& checkout);
   void add_working_tree(const Repository& repository, const fs::path& place);
-  void add_untracked(const fs::path& path);
+  void add_untracked(const fs::path& path, bool is_ignored = false);
+  void copy(const std::string& path, const fs::path& folder) const;
   void fetch(const std::vector<std::string>& paths, const fs::path& folder) const;
 
   fs::path root_;
@@ -53,6 +58,7 @@ class Sources {
   std::vector<Checkout> checkouts_;
   std::map<std::string, File> files_;
   std::vector<std::string> absent_submodules_;
+  std::vector<std::string> left_out_;
 };
 
 std::string digest_of(std::string_view text);

@@ -84,9 +84,9 @@ const allocators::Backend* backend_among(const Libraries& libraries) {
   return found != allocators::backends.end() ? &*found : nullptr;
 }
 
-Libraries load_libraries(const fs::path& file) {
+Libraries load_libraries(const fs::path& file, const std::string& library_path = "") {
   try {
-    return libraries_of(file, environment_variable("LD_PRELOAD"));
+    return libraries_of(file, environment_variable("LD_PRELOAD"), library_path);
   } catch (const reports::ScenarioEnded& loader) {
     const std::string& words = loader.ending.text;
     if (words.find(benchmark_library) != std::string::npos)
@@ -107,7 +107,8 @@ std::string config_of(const fs::path& plugin) {
   return stamp.empty() ? std::string(custom_config) : stamp[0];
 }
 
-Binary inspect(const fs::path& file, const std::vector<std::string>& arguments) {
+Binary inspect(const fs::path& file, const std::vector<std::string>& arguments,
+               const std::string& library_path) {
   const ElfFile elf(file);
   const std::string name = file.string();
   if (!elf.is_elf()) throw InputError(name + " is neither a shared object nor a compiled program");
@@ -123,7 +124,7 @@ Binary inspect(const fs::path& file, const std::vector<std::string>& arguments) 
                     hooks_remedy, is_program ? "" : " (the C library must be linked dynamically)"));
   }
   // A program's $ORIGIN is the folder of its real file.
-  const Libraries libraries = load_libraries(is_program ? fs::canonical(file) : file);
+  const Libraries libraries = load_libraries(is_program ? fs::canonical(file) : file, library_path);
   const std::optional<fs::path> library = find_library(libraries, benchmark_library);
   if (!has_hooks && library && version_in(*library) != own_benchmark_version()) {
     refuse_version(file, "Google Benchmark " + version_in(*library));
@@ -137,7 +138,8 @@ Binary inspect(const fs::path& file, const std::vector<std::string>& arguments) 
   Binary binary{.file = file,
                 .config = config_of(file),
                 .toolchain = toolchain_of(elf, libraries),
-                .libraries = libraries};
+                .libraries = libraries,
+                .library_path = library_path};
   if (!has_hooks) binary.preloads.push_back(probe_file("libpercycle_preloaded_hooks.so").filename());
   // One that is preloaded comes before one that is linked. A plugin's own comes too late to count.
   static const Libraries preloaded = load_libraries(probe_file("percycle_plugin_host"));

@@ -27,7 +27,8 @@ struct Binary {
 };
 
 /// Refuses, with the remedy, whatever could not be measured. `arguments` are for its own main.
-Binary inspect(const fs::path& file, const std::vector<std::string>& arguments);
+Binary inspect(const fs::path& file, const std::vector<std::string>& arguments,
+               const std::string& library_path);
 
 /// The plugins in a folder and below it. Other libraries there are left alone.
 std::vector<fs::path> plugins_in(const fs::path& folder);

@@ -74,7 +74,7 @@ struct Listed {
 
 Listed look_into(const Candidate& candidate, const Selection& selection, const std::vector<Allocator>& chosen,
                  const Lister& list) {
-  Binary binary = inspect(candidate.file, selection.arguments);
+  Binary binary = inspect(candidate.file, selection.arguments, candidate.library_path);
   binary.config = candidate.config;
   binary.folder = candidate.folder;
   binary.data = candidate.data;

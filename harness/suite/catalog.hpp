@@ -23,6 +23,7 @@ struct Program {
   fs::path folder = {};  // see Binary for these two
   std::string data = {};
   bool was_guessed = false;  // so it may have no benchmarks, or want arguments that nobody has given
+  std::string library_path = {};
 };
 
 struct Selection {

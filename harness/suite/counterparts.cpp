@@ -50,11 +50,10 @@ Binary with_own_libraries(Binary old, const Binary& now) {
     const auto theirs = now.libraries.find(soname);
     if (theirs == now.libraries.end() || theirs->second != library || is_systems(soname, library)) continue;
     const std::optional<fs::path> folder = own_folder(soname, library, old, now);
-    if (folder) old.library_path += folder->string() + ':';
+    if (folder) old.library_path.insert(0, folder->string() + (old.library_path.empty() ? "" : ":"));
     if (folder || belongs_to_new_build(library, old, now)) sonames.push_back(soname);
   }
   if (!old.library_path.empty()) {
-    old.library_path.pop_back();
     old.libraries =
         libraries_of(fs::canonical(old.file), environment_variable("LD_PRELOAD"), old.library_path);
   }

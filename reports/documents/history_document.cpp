@@ -55,6 +55,10 @@ void add_sections(Document& document, const Change& change, const History& histo
       section.notes.push_back(
           {fmt::format("{} {}", short_id(history.commits[i].id), history.commits[i].subject)});
   }
+  if (!change.is_spread && history.commits[change.to].is_merge)
+    section.notes.push_back(
+        {"This is a merge, so the cause may be in any commit that it brings in. Give their range to look "
+         "further."});
   document.sections.push_back(std::move(section));
   for (const Explanation& explanation : change.verdict.explanations)
     document.sections.push_back(section_of(explanation, name));

@@ -13,6 +13,7 @@ namespace percycle::reports {
 struct Commit {
   std::string id;
   std::string subject;
+  bool is_merge = false;
 };
 
 /// Per cycle.

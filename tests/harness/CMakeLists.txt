@@ -34,7 +34,8 @@ add_fixture(new PLUGIN versions.cpp)
 target_compile_definitions(new PRIVATE NEW_VERSION)
 
 find_package(Python3 REQUIRED)
-foreach(topic IN ITEMS install counting engine exchange faults gate history page profile project reports suites walkthrough)
+foreach(topic IN ITEMS install counting engine exchange faults gate history page profile project reports suites
+                       toolchains walkthrough)
   add_test(NAME harness.${topic} COMMAND Python3::Interpreter -B -m unittest test_${topic}
     WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_tests_properties(harness.${topic} PROPERTIES ENVIRONMENT PERCYCLE_BUILD=${PROJECT_BINARY_DIR} TIMEOUT 900)

@@ -6,6 +6,7 @@ import shutil
 import unittest
 
 from project_support import BENCH, CMAKE, LIBRARY, ProjectCase
+from support import run
 
 STATIC = os.environ.get("PERCYCLE_STATIC_BENCHMARK")
 OTHER_VERSION = os.environ.get("PERCYCLE_OTHER_BENCHMARK")
@@ -41,6 +42,21 @@ class CMakeProjects(ProjectCase):
             self.write(edit)
             self.assertRegex(self.percycle(*GATE, status=1).stdout, saying)
             self.git("restore", ".")
+
+    def test_nothing_stale_and_nothing_of_the_users_own_build_is_measured(self):
+        early = "set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_SOURCE_DIR}/lib)\nfile(STRINGS ${MORE} more)\nadd_library"
+        self.commit("Read a file", {".gitignore": "lib/\n", "more.txt": "0", "CMakeLists.txt":
+                                    CMAKE.replace("add_library", early).replace("$<BOOL:${THEIRS_EXTRA}>", "${more}")})
+        more = f"--define=MORE={self.project}/more.txt"
+        self.percycle(*GATE, more)
+        self.write({"more.txt": "5"})
+        self.assertRegex(self.percycle(*GATE, more, status=1).stdout, "20 +25")
+
+        run("cmake", "-S.", "-Bbuild", "-GNinja", "-DMORE=more.txt", cwd=self.project)
+        run("cmake", "--build", "build", "--target", "sizes", cwd=self.project)
+        self.environment["LD_LIBRARY_PATH"] = str(self.project / "lib")
+        self.assertRegex(self.percycle(*GATE, more, status=1).stdout, "20 +25")
+        self.assertEqual(self.bytes(more, "--config=debug,release"), {("sized", "debug"): "1025", ("sized", "release"): "25"})
 
     def test_each_side_has_its_own_submodule_and_both_have_ignored_data(self):
         library = shutil.move(self.project / "library", self.folder)
