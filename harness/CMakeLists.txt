@@ -25,6 +25,12 @@ percycle_add_layer(cli USES plan project run renderers PRIVATE CLI11::CLI11
   SOURCES accept.cpp doctor_command.cpp driver.cpp gate.cpp gate_command.cpp history_command.cpp measurement.cpp
           options.cpp output.cpp profile_command.cpp progress.cpp run_commands.cpp)
 
+# These mostly wait for other programs. Optimising them would only make the first build slow.
+foreach(layer IN ITEMS process suite project cli)
+  target_compile_options(percycle_${layer} PRIVATE $<$<CONFIG:Release>:-O1>)
+endforeach()
+set_source_files_properties(cli/options.cpp PROPERTIES COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)
+
 target_include_directories(percycle_analysis PUBLIC include)
 target_compile_definitions(percycle_process
   PUBLIC PERCYCLE_VERSION="${PROJECT_VERSION}" PERCYCLE_ARCHITECTURE="${CMAKE_SYSTEM_PROCESSOR}")

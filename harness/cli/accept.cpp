@@ -57,7 +57,8 @@ void accept(Verdict& verdict, const Sides& sides, const Options& options) {
   verdict.baseline = file;
   verdict.acceptance = Verdict::Acceptance::refused;
   if (sides.after.interrupted) return;
-  if (sides.after.rows.empty()) throw InputError("nothing was selected, so there is nothing to accept");
+  if (sides.after.rows.empty())
+    throw InputError("nothing was selected, so there is nothing to accept; widen the selection");
   if (verdict.unrelated) {
     throw InputError("--accept would replace every selected row of " + file +
                      ", which is from another suite; if you mean that, delete the file first");

@@ -24,7 +24,8 @@ using reports::Verdict;
 
 Results read_whole_run(const std::vector<std::string>& files) {
   Results results = reports::read_and_merge(files);
-  if (results.interrupted) throw InputError(files.front() + " is from a run that was interrupted");
+  if (results.interrupted)
+    throw InputError(files.front() + " is from a run that was interrupted; run it again to its end");
   estimate_missing_times(results);
   return results;
 }
@@ -94,7 +95,8 @@ void require_what_was_asked(const Results& results, const std::string& side, con
 std::optional<std::string> shortfall(const Verdict& verdict, const Sides& sides, const Options& options) {
   if (options.gate.accept || verdict.interrupted) return std::nullopt;
   if (!compared_anything(verdict) && !sides.related_elsewhere)
-    return "nothing was compared: no selected scenario has figures on both sides";
+    return "nothing was compared: no selected scenario has figures on both sides; check the selection and "
+           "the baseline";
   if (!options.goals.instructions || verdict.count(Outcome::failed) > 0) return std::nullopt;
   std::optional<std::string> left_out;
   bool compared_some = false;

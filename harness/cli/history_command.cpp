@@ -76,7 +76,9 @@ ExitStatus history_command(const Options& options) {
   write_then_print(write, [&] { return render(history, document, options.format); }, options.format);
   if (history.interrupted) return interrupted;
   if (history.readings.empty())
-    throw InputError("nothing was compared: no selected scenario has figures at both ends");
+    throw InputError(
+        "nothing was compared: no selected scenario has figures at both ends; begin the range at a commit "
+        "that has them");
   return fine;
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <cmath>
 
 #include "cli/commands.hpp"
 #include "cli/measurement.hpp"
@@ -19,15 +20,34 @@ using namespace reports;
 std::string file_stem(const RowKey& key, UniqueNames& unique) {
   const auto safe = [](std::string text) {
     std::ranges::replace_if(
-        text, [](unsigned char c) { return std::isalnum(c) == 0 && c != '-' && c != '.'; }, '_');
+        text, [](unsigned char c) { return c < 0x80 && std::isalnum(c) == 0 && c != '-' && c != '.'; }, '_');
     return text;
   };
-  return safe(
-      unique(safe(fmt::format("profile.{}.{}.{}", key.scenario.substr(0, 120), key.config, key.allocator))));
+  return safe(unique(safe(
+      fmt::format("profile.{}.{}.{}", valid_utf8(key.scenario.substr(0, 120)), key.config, key.allocator))));
 }
 
-// No row that the folder held is dropped. One that an earlier profile put there is replaced, and any other
-// gains the new profile.
+// Counts of different lengths may differ a little though the code is the same.
+bool is_outdated(const Row& stored, const Row& fresh) {
+  if (stored.status != fresh.status || stored.message != fresh.message) return true;
+  if (!stored.counts || !fresh.counts || stored.counts->totals_vary() || fresh.counts->totals_vary())
+    return false;
+  const double before = per_cycle(stored.counts->bytes, stored.counts->cycles);
+  const double after = per_cycle(fresh.counts->bytes, fresh.counts->cycles);
+  return std::abs(after - before) > (stored.counts->cycles == fresh.counts->cycles ? 0 : before / 100);
+}
+
+void add_to(Row& stored, const Row& fresh) {
+  Row both = fresh.time && !stored.time ? fresh : stored;
+  both.counts = stored.counts ? stored.counts : fresh.counts;
+  both.instructions = stored.instructions;
+  both.profile = fresh.profile ? fresh.profile : stored.profile;
+  both.time_profile = fresh.time_profile ? fresh.time_profile : stored.time_profile;
+  stored = std::move(both);
+}
+
+// No row that the folder held is dropped. One gains the new profile, unless that shows it to be from other
+// code.
 Results joined(Results earlier, const Results& profiled) {
   if (earlier.rows.empty()) return profiled;
   std::map<RowKey, std::size_t> places;
@@ -36,13 +56,11 @@ Results joined(Results earlier, const Results& profiled) {
     const auto place = places.find(row.key);
     if (place == places.end()) {
       earlier.rows.push_back(row);
-      continue;
+    } else if (Row& stored = earlier.rows[place->second]; is_outdated(stored, row)) {
+      stored = row;
+    } else {
+      add_to(stored, row);
     }
-    Row& same = earlier.rows[place->second];
-    if (row.time_profile) same.time_profile = row.time_profile;
-    if (!row.profile) continue;
-    if (!same.time && same.profile && same.status == Status::ok && !same.instructions) same = row;
-    same.profile = row.profile;
   }
   return earlier;
 }

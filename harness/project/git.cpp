@@ -84,8 +84,9 @@ std::vector<reports::Commit> Repository::commits_in(const std::string& range) co
   const std::string old = commit_of(range.substr(0, dots));
   const std::string now = commit_of(dots + 2 == range.size() ? "HEAD" : range.substr(dots + 2));
   if (old == now || !try_git({"merge-base", "--is-ancestor", old, now})) {
-    throw InputError(fmt::format("'{}' must lead from a commit to a later one that descends from it{}", range,
-                                 remedy_if_shallow()));
+    throw InputError(fmt::format(
+        "'{}' must lead from a commit to a later one that descends from it; write the older one first{}",
+        range, remedy_if_shallow()));
   }
   std::vector<reports::Commit> commits;
   for (const auto& [which, revisions] :

@@ -69,7 +69,8 @@ std::vector<Program> products_of(const Workshop& workshop, const Recipe& recipe,
 
 Project::Project(Recipe recipe) : recipe_(std::move(recipe)) {
   if (!fs::is_directory(recipe_.folder))
-    throw InputError("--project=" + recipe_.folder.string() + ": no such folder");
+    throw InputError("--project=" + recipe_.folder.string() +
+                     ": no such folder; give the one that has the project's CMakeLists.txt");
   recipe_.folder = fs::canonical(recipe_.folder);
   repository_ = Repository::around(recipe_.folder);
   // A project that is merely stored below some repository, such as one of dotfiles, is not part of it.

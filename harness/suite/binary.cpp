@@ -91,7 +91,9 @@ Libraries load_libraries(const fs::path& file, const std::string& library_path =
     const std::string& words = loader.ending.text;
     if (words.find(benchmark_library) != std::string::npos)
       refuse_version(file, fmt::format("a Google Benchmark that cannot be loaded ({})", words));
-    throw InputError(fmt::format("{} cannot be loaded: {}", file.string(), words));
+    throw InputError(
+        fmt::format("{} cannot be loaded: {}; install what it lacks, or add that to LD_LIBRARY_PATH",
+                    file.string(), words));
   }
 }
 
@@ -111,8 +113,10 @@ Binary inspect(const fs::path& file, const std::vector<std::string>& arguments,
                const std::string& library_path) {
   const ElfFile elf(file);
   const std::string name = file.string();
-  if (!elf.is_elf()) throw InputError(name + " is neither a shared object nor a compiled program");
-  if (!elf.is_whole()) throw InputError(name + " is truncated");
+  if (!elf.is_elf())
+    throw InputError(
+        name + " is neither a shared object nor a compiled program; give the file that the linker made");
+  if (!elf.is_whole()) throw InputError(name + " is truncated; build or copy it again");
 
   const bool is_program = elf.has_interpreter();
   const bool has_hooks = is_program && elf.contains(PERCYCLE_HOOKS_MARK);
@@ -133,7 +137,8 @@ Binary inspect(const fs::path& file, const std::vector<std::string>& arguments,
     throw InputError(
         fmt::format("{} uses another C++ library or string ABI than this harness: {}", name, hooks_remedy));
   }
-  if (is_program && !has_hooks && !library) throw InputError(name + " does not use Google Benchmark");
+  if (is_program && !has_hooks && !library)
+    throw InputError(name + " does not use Google Benchmark; give a program that has BENCHMARK()s");
 
   Binary binary{.file = file,
                 .config = config_of(file),
@@ -150,7 +155,8 @@ Binary inspect(const fs::path& file, const std::vector<std::string>& arguments,
     binary.command.push_back(probe_file("percycle_plugin_host"));
     binary.replaces_allocation = elf.defines("_Znwm") || elf.defines("malloc");
     if (binary.replaces_allocation && fs::absolute(file).string().find_first_of(" :") != std::string::npos) {
-      throw InputError(name + " has its own new or malloc, which takes a path without spaces or colons");
+      throw InputError(name +
+                       " has its own new or malloc, which takes a path without spaces or colons; move it");
     }
     // The host's C++ runtime would win over a newer one that the plugin needs.
     for (const char* runtime : {"libgcc_s.so", "libstdc++.so"}) {

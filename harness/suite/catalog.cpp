@@ -32,7 +32,10 @@ std::vector<Candidate> candidates_of(const Selection& selection) {
   for (const std::string& name : files) {
     const bool is_folder = fs::is_directory(name);
     const std::vector<fs::path> found = is_folder ? plugins_in(name) : std::vector<fs::path>{name};
-    if (found.empty()) throw InputError(fmt::format("the folder {} holds no plugins (*.so)", name));
+    if (found.empty())
+      throw InputError(fmt::format(
+          "the folder {} holds no plugins (*.so); build them first, or give a CMake project with --project",
+          name));
     for (const fs::path& file : found) {
       std::string config = config_of(file);
       if (seen.insert(fs::weakly_canonical(file)).second)
@@ -161,7 +164,7 @@ Catalog make_catalog(const Selection& selection, const Lister& list) {
         "matches none");
   reports::require_matches(selection.scenarios, in_groups(targets));
   std::erase_if(targets, [&](const Target& target) { return !selection.includes(target.key.scenario); });
-  if (targets.empty()) throw InputError("--exclude leaves no scenario to measure");
+  if (targets.empty()) throw InputError("--exclude leaves no scenario to measure; narrow it");
   std::erase_if(targets, [&](const Target& target) {
     return !selection.rows.empty() && !selection.rows.contains(target.key);
   });

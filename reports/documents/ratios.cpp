@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "model/names.hpp"
+
 namespace percycle::reports {
 
 Ratios::Ratios(const Results& results, const std::string& reference) {
@@ -33,8 +35,10 @@ const Row* Ratios::in_build_of(const Row& row, std::string_view key) const {
 const Row* Ratios::baseline_of(const Row& row) const {
   const std::string_view name = row.key.scenario;
   if (key_ != Key::arguments) return in_build_of(row, key_ == Key::group ? group_of(name) : "");
-  for (std::size_t slash = name.find('/'); slash != std::string_view::npos;
-       slash = name.find('/', slash + 1)) {
+  // Its own family's name may have slashes too, but no argument is part of that.
+  const std::vector<Argument> arguments = arguments_in(name);
+  const std::size_t end = arguments.empty() ? name.size() : arguments[0].start;
+  for (std::size_t slash = name.find('/'); slash < end; slash = name.find('/', slash + 1)) {
     if (const Row* baseline = in_build_of(row, name.substr(slash))) return baseline;
   }
   return nullptr;

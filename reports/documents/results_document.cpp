@@ -19,6 +19,7 @@ std::vector<Cell> notes_on(const Results& results, bool name_build) {
   const auto name = [&](const RowKey& key) { return name_build ? key.text() : key.scenario; };
   std::vector<Cell> notes;
   SharedNotes failures;
+  SharedNotes skips;
   SharedNotes warnings;
   SharedNotes asides;
   if (results.interrupted)
@@ -34,13 +35,14 @@ std::vector<Cell> notes_on(const Results& results, bool name_build) {
   }
   for (const Row& row : results.rows) {
     if (row.status != Status::ok)
-      (row.status == Status::failed ? failures : asides)
+      (row.status == Status::failed ? failures : skips)
           .add(name(row.key), fmt::format("{}: {}", name_of(row.status), row.message));
     for (const std::string& warning : row.warnings) warnings.add(name(row.key), warning);
     if (row.counts && row.counts->totals_vary())
       asides.add(name(row.key), "counts vary between runs: " + range_of(*row.counts));
   }
-  failures.append_to(notes, Tone::bad);
+  failures.append_to(notes, Tone::bad, " ");
+  skips.append_to(notes, Tone::faint, " ");
   warnings.append_to(notes, Tone::warning);
   asides.append_to(notes, Tone::faint);
   for (const ComplexityFit& fit : results.fits) {

@@ -28,17 +28,17 @@ void SharedNotes::add(std::string row, const std::string& note) {
   kind.notes.push_back(note);
 }
 
-void SharedNotes::append_to(std::vector<Cell>& notes, Tone tone) const {
+void SharedNotes::append_to(std::vector<Cell>& notes, Tone tone, const char* after_names) const {
   for (const auto& [rows, texts] : kinds_) {
     if (std::equal(texts.begin() + 1, texts.end(), texts.begin())) {
-      notes.push_back({fmt::format("{}: {}", first_few(rows), texts[0]), tone});
+      notes.push_back({fmt::format("{}{}{}", first_few(rows), after_names, texts[0]), tone});
     } else if (rows.size() > few) {
-      notes.push_back({fmt::format("{}: {}. Likewise, with other figures: {}", rows[0], texts[0],
+      notes.push_back({fmt::format("{}{}{}. Likewise, with other figures: {}", rows[0], after_names, texts[0],
                                    first_few({rows.begin() + 1, rows.end()})),
                        tone});
     } else {
       for (std::size_t i = 0; i < rows.size(); ++i)
-        notes.push_back({fmt::format("{}: {}", rows[i], texts[i]), tone});
+        notes.push_back({fmt::format("{}{}{}", rows[i], after_names, texts[i]), tone});
     }
   }
 }

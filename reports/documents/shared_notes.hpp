@@ -15,7 +15,7 @@ std::string first_few(const std::vector<std::string>& names);
 class SharedNotes {
  public:
   void add(std::string row, const std::string& note);
-  void append_to(std::vector<Cell>& notes, Tone tone) const;
+  void append_to(std::vector<Cell>& notes, Tone tone, const char* after_names = ": ") const;
 
  private:
   struct Kind {

@@ -36,6 +36,8 @@ std::string figures_of(const Comparison& comparison) {
   const std::optional<double> ratio = comparison.ratio();
   std::string change = ratio ? percent_change(*ratio) : "";
   const MetricInfo& metric = info(comparison.metric);
+  if (comparison.outcome == Outcome::unchanged && ratio > 1 && !metric.per_cycle)
+    change += ", within the allowance";
   if (metric.instrument == Instrument::instructions || !metric.per_cycle) return change;
   if (comparison.outcome == Outcome::unchanged) return "over " + counted(after.cycles, "cycle");
   return fmt::format("{}{}{} to {} in {}", change, ratio ? "; " : "", grouped(before.range.low),
@@ -72,7 +74,7 @@ std::string remark_of(const Comparison& comparison, const Finding& finding) {
     case Reason::scenario_failed:
       return "failed: " + finding.row->message;
     case Reason::vanished:
-      return "vanished: removed or renamed since the baseline";
+      return "vanished: removed or renamed since the baseline; if that is meant, use --accept or --exclude";
     case Reason::not_in_baseline:
       return news_of(*finding.row);
     case Reason::newly_skipped:

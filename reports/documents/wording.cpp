@@ -48,8 +48,9 @@ std::string in_words(const Warning& warning) {
       return "no slower than an empty loop: the optimiser has probably removed the work (see "
              "benchmark::DoNotOptimize)";
     case Concern::too_few_iterations:
-      return fmt::format("its Iterations() take only {} µs, so much of this time is the clock's own",
-                         significant(number * 1e6));
+      return fmt::format(
+          "its Iterations() take only {} µs, so much of this time is the clock's own; raise them",
+          significant(number * 1e6));
     case Concern::pause_overhead:
       return fmt::format(
           "{} the cost of pausing: PauseTiming and ResumeTiming themselves take about {:.0f}% of this time; "
@@ -63,11 +64,15 @@ std::string in_words(const Warning& warning) {
           "timed for only {} s, because the work before or after its loop grows with the loop's length",
           significant(number));
     case Concern::waited_for_cpu:
-      return fmt::format("the machine was busy: {:.0f}% of this time was spent waiting for a CPU",
-                         number * 100);
+      return fmt::format(
+          "the machine was busy: {:.0f}% of this time was spent waiting for a CPU; measure again when it is "
+          "quiet",
+          number * 100);
     case Concern::launches_disagree:
-      return fmt::format("its launches disagree, from {} to {} ns, so this time is only a rough one",
-                         nanoseconds(number), nanoseconds(warning.other));
+      return fmt::format(
+          "its launches disagree, from {} to {} ns, so this time is only a rough one; give it Repetitions(), "
+          "or a quieter machine",
+          nanoseconds(number), nanoseconds(warning.other));
     case Concern::shared_process:
       return "ran after other scenarios in one process, as under Google Benchmark alone: its program starts "
              "slowly and holds threads or files, which a fork would lose; select it alone to isolate it";
@@ -86,7 +91,8 @@ std::string in_words(const Warning& warning) {
       return "bytes may have escaped the count: a library that was loaded with RTLD_DEEPBIND or dlmopen "
              "allocates unseen; load it without that";
     case Concern::child_processes:
-      return "a child process works during the loop, and its bytes are not counted";
+      return "a child process works during the loop, and its bytes are not counted; measure its code in a "
+             "benchmark of its own";
     case Concern::no_instructions:
       return "instructions were not counted: " + valgrinds_fault(warning.ending);
     case Concern::other_path:
@@ -128,18 +134,22 @@ std::string in_words(const Ending& ending) {
     case Cause::not_registered:
       return "was not registered this time; the program must register the same scenarios in every run";
     case Cause::no_loop:
-      return "no benchmark loop was seen";
+      return "no benchmark loop was seen; write 'for (auto _ : state)', or call SkipWithError before "
+             "returning";
     case Cause::broken_loop:
-      return "the benchmark loop did not run exactly once, to its end, on each thread";
+      return "the benchmark loop did not run exactly once, to its end, on each thread; do not break out of "
+             "it or run it twice";
     case Cause::misplaced_pause:
       return "has a misplaced pause, which falsifies its time: each PauseTiming must be inside the loop, and "
              "be followed there by one ResumeTiming";
     case Cause::no_time:
       return "reported no time; with UseManualTime, call SetIterationTime in the loop";
     case Cause::impossible_declaration:
-      return "declares an impossible " + text;
+      return "declares an impossible " + text +
+             "; give a finite number that is not negative, and at least 1 for operations";
     case Cause::wrong_malloc:
-      return "cannot run on this allocator: its malloc comes from " + text;
+      return "cannot run on this allocator: its malloc comes from " + text +
+             "; leave out --allocator, or do not link or preload that";
     case Cause::uncountable:
       return fmt::format(
           "cannot be counted: the program's {} does not take each block from the heap; build it without that "
@@ -148,7 +158,8 @@ std::string in_words(const Ending& ending) {
     case Cause::tool_failed:
       return "could not be recorded: " + text;
     case Cause::crowded:
-      return "could not run: a process that an earlier scenario left behind still holds a file or a port";
+      return "could not run: a process that an earlier scenario left behind still holds a file or a port; "
+             "select this row alone";
     case Cause::over_byte_budget:
     case Cause::over_allocation_budget:
     case Cause::over_peak_budget:

@@ -73,7 +73,9 @@ std::string read_file(const fs::path& file) {
     text.append(buffer.data(), count);
     if (std::max<std::uintmax_t>(text.size(), no_size ? 0 : size) > size_limit_mib << 20U &&
         !text.starts_with(start_of_our_files)) {
-      refuse("read", file, fmt::format("it is larger than the limit of {} MiB", size_limit_mib));
+      refuse("read", file,
+             fmt::format("it is larger than the limit of {} MiB; write it in parts, with --benchmark_filter",
+                         size_limit_mib));
     }
   }
   if (std::ferror(stream.get()) != 0) refuse("read", file);

@@ -144,14 +144,18 @@ class Reader {
       results_.fits.push_back({{name, std::string(imported_config), ""},
                                entry["big_o"],
                                number_from(entry.at("real_coefficient")) * nanoseconds_in(unit_of(entry))});
+      // The RMS that follows is that of the CPU time.
+      const double real = number_from(entry["real_coefficient"]);
+      rms_applies_ = std::abs(number_from(entry.value("cpu_coefficient", Json(real))) - real) <= real / 20;
       if (!std::isfinite(results_.fits.back().coefficient_ns)) results_.fits.pop_back();
-    } else if (!results_.fits.empty() && results_.fits.back().key.scenario == name &&
+    } else if (rms_applies_ && !results_.fits.empty() && results_.fits.back().key.scenario == name &&
                entry.value("rms", Json()).is_number()) {
       results_.fits.back().relative_rms = entry["rms"].get<double>();
     }
   }
 
   Results results_;
+  bool rms_applies_ = false;
   std::set<std::string> names_;
   std::vector<Entries> benchmarks_;
   std::map<std::tuple<std::string, Json, Json>, std::size_t> places_;

@@ -45,8 +45,8 @@ std::string to_google_benchmark(const Results& results) {
   std::map<std::string_view, std::pair<std::size_t, std::size_t>> families;
   Ordered entries = Ordered::array();
   for (const Row& row : results.rows) {
-    // An entry without a time would stop a dashboard, and one with 0 would be its best result.
-    if (row.status == Status::skipped) continue;
+    // Its readers need a time in every entry, and a dashboard would take 0 for the best result.
+    if (!row.time && row.status != Status::failed) continue;
     const std::string name = row.key.scenario + (name_config ? "/config:" + row.key.config : "") +
                              (name_allocator ? "/allocator:" + row.key.allocator : "");
     auto& [family, instances] =
@@ -60,9 +60,13 @@ std::string to_google_benchmark(const Results& results) {
                                                   {"repetition_index", 0},
                                                   {"threads", threads_in(row.key.scenario)}});
     if (row.status == Status::failed)
-      entry.update({{"error_occurred", true}, {"error_message", row.message}});
+      entry.update(
+          {{"error_occurred", true}, {"error_message", row.message}, {"real_time", 0}, {"cpu_time", 0}});
     add_figures(entry, row);
   }
+
+  if (entries.empty() && !results.interrupted && !results.rows.empty())
+    throw InputError("Google Benchmark's format needs times, and no row has one; choose --format=json");
 
   Ordered context = results.machines.empty() ? Facts{} : results.machines[0];
   if (context.contains("cpus")) context["num_cpus"] = std::atoi(context["cpus"].get<std::string>().c_str());

@@ -20,11 +20,12 @@ void require_whole_set_of_shards(const std::vector<Part>& parts) {
     const Part& first = by_index.empty() ? part : *by_index.begin()->second;
     if (shard->count != first.results.shard->count || shard->suite != first.results.shard->suite ||
         part.results.revision != first.results.revision) {
-      throw InputError(fmt::format("{} and {} are shards of different runs", first.file, part.file));
+      throw InputError(fmt::format("{} and {} are shards of different runs; give the shards of one run",
+                                   first.file, part.file));
     }
     if (const auto [earlier, is_new] = by_index.emplace(shard->index, &part); !is_new) {
-      throw InputError(fmt::format("shard {}/{} is repeated: {} and {}", shard->index, shard->count,
-                                   earlier->second->file, part.file));
+      throw InputError(fmt::format("shard {}/{} is repeated: {} and {}; give each shard once", shard->index,
+                                   shard->count, earlier->second->file, part.file));
     }
   }
   if (by_index.empty()) return;
@@ -32,8 +33,8 @@ void require_whole_set_of_shards(const std::vector<Part>& parts) {
   std::uint64_t missing = 1;
   while (by_index.contains(missing)) ++missing;
   if (missing <= count) {
-    throw InputError(fmt::format("shard {}/{} is missing: only {} of the {} parts were given", missing, count,
-                                 by_index.size(), count));
+    throw InputError(fmt::format("shard {}/{} is missing: only {} of the {} parts were given; give them all",
+                                 missing, count, by_index.size(), count));
   }
 }
 
@@ -51,9 +52,11 @@ bool join_profile(Row& kept, Row& other) {
   return true;
 }
 
-bool is_rerun(const Row& one, const Row& other) {
-  const auto times_of = [](const Row& row) { return pooled({}, {row}).samples; };
-  return one.key.config == imported_config && (one.status != Status::ok || times_of(one) != times_of(other));
+// The same times again are a file that was given twice.
+bool is_rerun(const std::vector<Row>& earlier, const Row& row) {
+  const auto times_of = [](const Row& run) { return pooled({}, {run}).samples; };
+  return row.status != Status::ok ||
+         std::ranges::none_of(earlier, [&](const Row& run) { return times_of(run) == times_of(row); });
 }
 
 Row pool_reruns(const std::vector<Row>& runs) {
@@ -87,8 +90,10 @@ Results read_and_merge(const std::vector<std::string>& files) {
       const auto [origin, is_new] = origins.try_emplace(row.key, Origin{merged.rows.size(), &part});
       if (is_new) {
         merged.rows.push_back(std::move(row));
-      } else if (const Row& first = merged.rows[origin->second.row]; is_rerun(first, row)) {
-        reruns.try_emplace(origin->second.row, 1, first).first->second.push_back(std::move(row));
+      } else if (const std::size_t place = origin->second.row;
+                 row.key.config == imported_config &&
+                 is_rerun(reruns.try_emplace(place, 1, merged.rows[place]).first->second, row)) {
+        reruns[place].push_back(std::move(row));
       } else if (!join_profile(merged.rows[origin->second.row], row)) {
         throw InputError(
             fmt::format("{} is repeated: it stands in {} and in {}; to compare runs, use 'harness gate'",
@@ -103,7 +108,10 @@ Results read_and_merge(const std::vector<std::string>& files) {
     merged.interrupted = merged.interrupted || part.results.interrupted;
   }
   for (const auto& [place, runs] : reruns) merged.rows[place] = pool_reruns(runs);
-  if (merged.rows.empty()) throw InputError(fmt::format("{} holds no results", files.front()));
+  // One file's fit says nothing of the pooled times.
+  if (!reruns.empty())
+    std::erase_if(merged.fits, [](const ComplexityFit& fit) { return fit.key.config == imported_config; });
+  if (merged.rows.empty()) throw InputError(fmt::format("{} holds no results; measure again", files.front()));
   return merged;
 }
 

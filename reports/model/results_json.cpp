@@ -319,7 +319,9 @@ Results parse_results(std::string text, const std::string& name) {
     const Json file = parse_json(std::move(text));
     if (file.contains("format") && file["format"] == "percycle") return from_percycle(file);
     if (file.contains("benchmarks")) return from_google_benchmark(file);
-    throw InputError("it holds neither Percycle's results nor Google Benchmark's");
+    throw InputError(
+        "it holds neither Percycle's results nor Google Benchmark's; give a file from --out or "
+        "--benchmark_out");
   } catch (const std::bad_alloc&) {
     throw;
   } catch (const std::exception& error) {

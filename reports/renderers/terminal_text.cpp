@@ -25,9 +25,13 @@ std::vector<std::string> wrapped(std::string_view text, std::size_t first, std::
       if (used > room && end > 0) break;
       end = next;
     }
-    const std::size_t space = end < text.size() ? text.rfind(' ', end) : end;
-    // Not so early that most of the line stays empty.
-    if (space != std::string_view::npos && space >= end / 2 && space > 0) end = space;
+    // Two spaces part counters, and one may stand between a number and its unit.
+    for (const std::string_view gap : {"  ", " "}) {
+      const std::size_t place = text.rfind(gap, end);
+      if (end == text.size() || place == std::string_view::npos || place == 0) continue;
+      end = place;
+      break;
+    }
     lines.emplace_back(text.substr(0, end));
     text.remove_prefix(std::min(text.find_first_not_of(' ', end), text.size()));
   }

@@ -13,6 +13,7 @@ BUILD = Path(os.environ.get("PERCYCLE_BUILD", ROOT / "build"))
 HARNESS = BUILD / "harness"
 FIXTURES = BUILD / "fixtures"
 ALLOCATORS = ["glibc", "mimalloc", "jemalloc", "tcmalloc"]
+os.environ.pop("COLUMNS", None)
 
 
 def plugin(name):

@@ -103,6 +103,16 @@ TEST(Terminal, AnyRowOrFamilyCanBeTheBaseline) {
   EXPECT_EQ(ratios("old/1"), (std::vector<std::string>{"baseline", "4.00x slower", "same", "2.00x slower"}));
 }
 
+TEST(Terminal, AFamilyIsTheBaselineOnlyOfRowsWithAllItsArguments) {
+  EXPECT_EQ(table_of({.rows = {timed("old/8", 10), timed("new/1000/8", 20)}}, "old").find("slower"),
+            std::string::npos);
+}
+
+TEST(Terminal, CountersAreNotBrokenInside) {
+  EXPECT_EQ(wrapped("a=1  bytes=1.02 k  c=3", 16, 16),
+            (std::vector<std::string>{"a=1", "bytes=1.02 k", "c=3"}));
+}
+
 TEST(Terminal, BytesThatAllEscapedAreNotShownAsZero) {
   Row row = timed("a", 5);
   row.counts = Counts{.cycles = 10, .incomplete = true};

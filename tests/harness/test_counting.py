@@ -86,7 +86,7 @@ class OtherCounts(unittest.TestCase):
     def test_a_rare_allocation_is_exact_and_never_shown_as_zero(self):
         for row in rows(COUNTS, "--scenario=rare", "--cycles=100000", "--counts-only", "--allocator=glibc,mimalloc"):
             self.assertEqual(totals(row), (100, 6400))
-        self.assertRegex(harness(COUNTS, "--scenario=rare", "--cycles=100000").stdout, r" 0\.064 +0\.001 +100,000\n")
+        self.assertRegex(harness(COUNTS, "--scenario=rare", "--cycles=100000").stdout, r" 0\.064 +0\.001 +100k\n")
 
     def test_the_warm_up_does_not_hide_what_fills_a_kept_container(self):
         [row] = rows(COUNTS, "--scenario=fills", "--cycles=10000", "--counts-only")

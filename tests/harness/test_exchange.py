@@ -62,7 +62,7 @@ class Exchange(Case):
         files = [self.file({"name": "a", "real_time": ns}, name=f"{ns}.json") for ns in (1, 2, 9)]
         [row] = rows("report", *files)
         self.assertEqual(row["ns_per_cycle"], "2")
-        self.refused("report", files[0], files[0], saying="is repeated")
+        self.refused("report", files[0], files[1], files[1], saying="is repeated")
 
     def test_raw_bytes_in_a_label_cost_nothing_else(self):
         file = self.file({"name": "a", "real_time": 1, "label": "HERE"})

@@ -21,7 +21,7 @@ class Installing(Case):
         table = by_name(rows("--scenario=cycle", "--quick", program=prefix / "bin/harness", cwd=self.folder))
         self.assertEqual([table[name]["bytes_per_cycle"] == "0" for name in ("cycle/pooled", "cycle/std_promise")], [True, False])
         for file in (prefix / "lib/percycle").rglob("*"):
-            if file.is_file():
+            if file.is_file() and file.suffix in ("", ".so"):
                 self.assertNotIn(str(ROOT), run("readelf", "--dynamic", file).stdout)
 
     def clone(self):

@@ -2,7 +2,7 @@ import json
 import re
 import xml.etree.ElementTree as xml
 
-from support import ALLOCATORS, ROOT, Case, harness, plugin, rows, run
+from support import ALLOCATORS, FIXTURES, ROOT, Case, harness, plugin, rows, run
 
 COUNTS = plugin("counts")
 
@@ -55,6 +55,17 @@ class Profile(Case):
         self.profile("--scenario=throw", "--scenario=realloc")
         stored = json.loads((self.folder / "results.json").read_text())["rows"]
         self.assertEqual({row["scenario"]: "profile" in row for row in stored}, {"rare": False, "throw": True, "realloc": True})
+
+    def test_a_folder_keeps_both_kinds_of_profile_until_the_code_changes(self):
+        def profile(size, *options):
+            harness("profile", f"--exec={FIXTURES}/suite_program", "--scenario=at_run_time", f"--out={self.folder}", *options, "--", size)
+            [row] = json.loads((self.folder / "results.json").read_text())["rows"]
+            return row["counts"]["bytes"] / row["counts"]["cycles"], {"time", "profile", "time_profile"} & set(row)
+
+        profile(5)
+        profile(5, "--time")
+        self.assertEqual(profile(5), (5, {"time", "profile", "time_profile"}))
+        self.assertEqual(profile(6), (6, {"profile"}))
 
     def test_alike_cycles_are_recorded_in_part_at_the_same_rate(self):
         harness("profile", COUNTS, "--scenario=realloc", f"--out={self.folder}")
