@@ -76,18 +76,26 @@ bool never_slept(const Observations& seen) {
 bool compared_by_slices(const Observations& old, const Observations& now, const Policy& policy) {
   const std::vector<double> ratios = ratios_of(old.slices, now.slices);
   if (ratios.empty() || old.long_runs.empty() || now.long_runs.empty()) return !ratios.empty();
-  const auto is_near = [&](const Observations& side) {
-    return std::abs(std::log(long_run_ns(side) / median_ns(paired(side.slices)))) <=
-           std::log1p(policy.near_long_run);
+  const double sliced = median(ratios);
+  const double whole = long_run_ns(now) / long_run_ns(old);
+  const std::size_t quiet_runs = paired(now.long_runs).size();
+  const auto excess = [](const Observations& side) {
+    return long_run_ns(side) / median_ns(paired(side.slices));
   };
-  if (is_near(old) && is_near(now) &&
-      long_run_ns(now) / long_run_ns(old) <= median(ratios) * (1 + policy.unexplained)) {
+  const auto within = [](double share, double ratio) {
+    return std::abs(std::log(ratio)) <= std::log1p(share);
+  };
+
+  // An old long run that shared the machine may owe its excess to noise, so it excuses none on the new side.
+  const double unexplained = quiet_runs > 0 ? whole / sliced : std::max(whole / sliced, excess(now));
+  if (within(policy.near_long_run, excess(old)) && within(policy.near_long_run, excess(now)) &&
+      unexplained <= 1 + policy.unexplained)
     return true;
-  }
   const std::vector<double> interleaved = ratios_of(old.interleaved, now.interleaved);
-  return !interleaved.empty() && never_slept(old) && never_slept(now) &&
-         std::abs(std::log(interleaved.back() / median(ratios))) <=
-             std::log1p(policy.unexplained_interleaved);
+  if (!interleaved.empty() && never_slept(old) && never_slept(now) &&
+      within(policy.same_ratio, interleaved.back() / sliced))
+    return true;
+  return quiet_runs >= policy.most_long_runs && within(policy.same_ratio, whole / sliced);
 }
 
 std::vector<double> paired_ratios(const Observations& old, const Observations& now, const Policy& policy) {

@@ -14,7 +14,7 @@ bool never_slept(const reports::Observations& seen);
 
 /// Whether slices may stand in: on each side they are near the long run, and the new side's long run has not
 /// gained more on its slices than the old side's. Noise can fail that test, so it also suffices that
-/// interleaved long runs give the same ratio.
+/// interleaved long runs, or several quiet ones, give the same ratio.
 bool compared_by_slices(const reports::Observations& old, const reports::Observations& now,
                         const Policy& policy);
 

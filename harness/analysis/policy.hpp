@@ -131,9 +131,9 @@ struct Policy {
   double near_long_run = 0.15;
   /// But a rise that only the long runs show must stay below this: half of the 10% that is always caught.
   double unexplained = 0.05;
-  /// Long runs that share a CPU meet the same noise, so they must be closer. That also allows for a stall
-  /// that watches the clock, and so costs only half as much there.
-  double unexplained_interleaved = 0.025;
+  /// Otherwise the long runs' ratio must be this close to the slices'. That allows for a stall that watches
+  /// the clock, and so costs only half as much in long runs that share a CPU.
+  double same_ratio = 0.025;
   /// The second is for a first whose address layout was unlucky.
   std::size_t most_interleaved = 2;
   /// Each side runs this often in a launch, so that both meet the same noise.

@@ -206,6 +206,12 @@ TEST(Engine, TheGateSeesWhatTheTableSees) {
   }
 }
 
+TEST(Engine, NoiseInTheOldLongRunDoesNotHideANewStall) {
+  Curve old = steady(89);
+  old.beside_others = 1.12;
+  EXPECT_EQ(verdict(old, with_stalls(89, 500'000, 0.005), 1), Answer::slower);
+}
+
 TEST(Engine, ALongRunThatNoiseSlowedCostsTheGateOneInterleavedRun) {
   Curve now = steady(89);
   now.beside_others = 1.5;
