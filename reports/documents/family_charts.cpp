@@ -27,6 +27,11 @@ std::size_t values_of(const Rows& rows, std::size_t argument) {
   return split(rows, [&](const Row& row) { return arguments_in(row.key.scenario)[argument].value; }).size();
 }
 
+std::optional<double> figure_of(const Row& row, Quantity quantity) {
+  if (quantity == Quantity::time) return row.time ? std::optional(row.time->value) : std::nullopt;
+  return row.known_counts() ? std::optional(per_cycle(row.counts->bytes, row.counts->cycles)) : std::nullopt;
+}
+
 std::string tick_of(double value) {
   const auto whole = static_cast<std::int64_t>(value);
   std::string text = whole % 1024 == 0   ? scaled(value, 1024)
@@ -61,8 +66,7 @@ void add_charts(std::vector<Chart>& charts, const Rows& rows, std::size_t axis) 
       for (const Row* row : line) {
         const double x = arguments_in(row->key.scenario)[axis].value;
         chart.ticks[x] = tick_of(x);
-        const std::optional<double> y =
-            (quantity == Quantity::time ? time_cell(*row) : count_cell(*row, &Counts::bytes)).value;
+        const std::optional<double> y = figure_of(*row, quantity);
         if (y) series.points[x] = *y;
         has_some = has_some || y > 0;
       }

@@ -94,19 +94,22 @@ std::vector<std::pair<std::string, Cell>> highlights_of(const Rows& rows) {
       highlights.push_back(
           {title, {fmt::format("{} of {}", grouped(count), counted(rows.size(), "row")), tone}});
   };
-  const auto add_largest = [&](const char* title, const char* unit, auto cell_of) {
-    const auto largest =
-        std::ranges::max_element(rows, {}, [&](const Row* row) { return cell_of(*row).value; });
-    if (rows.size() > 1 && cell_of(**largest).value > 0)
+  const auto add_largest = [&](const char* title, const char* unit, auto size_of, auto cell_of) {
+    const auto largest = std::ranges::max_element(rows, {}, size_of);
+    if (rows.size() > 1 && size_of(*largest) > 0)
       highlights.push_back(
           {fmt::format("{}: {}", title, (*largest)->key.scenario), {cell_of(**largest).text + unit}});
   };
+  const auto bytes_cell = [](const Row& row) { return count_cell(row, &Counts::bytes); };
   add_share("Failed", Tone::bad, [](const Row* row) { return row->status == Status::failed; });
   add_share("With a warning", Tone::warning, [](const Row* row) { return !row->warnings.empty(); });
   add_share("Allocate nothing", Tone::good,
             [](const Row* row) { return row->known_counts() && row->counts->allocation_range().high == 0; });
-  add_largest("Slowest", "", time_cell);
-  add_largest("Most bytes", " B", [](const Row& row) { return count_cell(row, &Counts::bytes); });
+  add_largest("Slowest", "", [](const Row* row) { return row->time ? row->time->value : 0; }, time_cell);
+  add_largest(
+      "Most bytes", " B",
+      [](const Row* row) { return row->counts ? per_cycle(row->counts->bytes, row->counts->cycles) : 0; },
+      bytes_cell);
   return highlights;
 }
 

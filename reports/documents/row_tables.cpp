@@ -80,10 +80,10 @@ void move_constant_columns_to_notes(Section& section) {
     section.notes.push_back({fmt::format("In every row: {}.", fmt::join(constants, "; "))});
 }
 
-Cell matrix_cell(const Row& row, double fastest, const Ratios* ratios) {
+Cell matrix_cell(const Row& row, double fastest, const Ratios* ratios, std::size_t digits) {
   Cell cell = time_cell(row);
   if (ratios != nullptr) cell.text += fmt::format(" {:>12}", ratio_cell(row, *ratios).text);
-  if (row.counts) cell.text += fmt::format(" {:>6} B", count_cell(row, &Counts::bytes).text);
+  if (row.counts) cell.text += fmt::format("  {:>{}} B", count_cell(row, &Counts::bytes).text, digits);
   if (row.instructions) {
     cell.text += fmt::format(" {:>7}/{}/{}", instruction_cell(row, &Instructions::executed).text,
                              instruction_cell(row, &Instructions::locked).text,
@@ -134,6 +134,9 @@ Section matrix_section(const Rows& rows, const Ratios& ratios, bool with_ratios)
   const auto down = by_config ? allocator_of : config_of;
   const bool name_down = split(rows, down).size() > 1;
 
+  std::size_t digits = 0;
+  for (const Row* row : rows) digits = std::max(digits, count_cell(*row, &Counts::bytes).text.size());
+
   Table table{{{"scenario"}, {"allocator"}}};
   std::map<std::string_view, std::size_t> columns;
   for (const Rows& column : split(rows, across)) {
@@ -152,7 +155,7 @@ Section matrix_section(const Rows& rows, const Ratios& ratios, bool with_ratios)
         line[0] = {cells[0]->key.scenario};
         line[1] = {std::string(name_down ? down(*cells[0]) : "")};
         for (const Row* row : cells)
-          line[columns[across(*row)]] = matrix_cell(*row, fastest, with_ratios ? &ratios : nullptr);
+          line[columns[across(*row)]] = matrix_cell(*row, fastest, with_ratios ? &ratios : nullptr, digits);
         if (const std::string text = annotations(*cells.back()); !text.empty())
           line.back() = {fmt::format("{}: {}", across(*cells.back()), text), Tone::faint};
       }

@@ -57,8 +57,8 @@ std::string in_words(const Warning& warning) {
           "pause less often, with more work in between",
           number >= 0.5 ? "mostly" : "partly", number * 100);
     case Concern::slow_first_cycle:
-      return fmt::format("the first cycle of each call takes {} ns, which is {:.0f}% of this time",
-                         nanoseconds(number), warning.other * 100);
+      return fmt::format("the first cycle of each call takes {}, which is {:.0f}% of this time",
+                         duration(number), warning.other * 100);
     case Concern::short_window:
       return fmt::format(
           "timed for only {} s, because the work before or after its loop grows with the loop's length",
@@ -70,9 +70,9 @@ std::string in_words(const Warning& warning) {
           number * 100);
     case Concern::launches_disagree:
       return fmt::format(
-          "its launches disagree, from {} to {} ns, so this time is only a rough one; give it Repetitions(), "
+          "its launches disagree, from {} to {}, so this time is only a rough one; give it Repetitions(), "
           "or a quieter machine",
-          nanoseconds(number), nanoseconds(warning.other));
+          duration(number), duration(warning.other));
     case Concern::shared_process:
       return "ran after other scenarios in one process, as under Google Benchmark alone: its program starts "
              "slowly and holds threads or files, which a fork would lose; select it alone to isolate it";

@@ -83,6 +83,7 @@ class Reader {
  public:
   explicit Reader(const Json& file) {
     for_each_element(file, "benchmarks", [&](const Json& entry) { names_.insert(entry.value("name", "")); });
+    benchmarks_.reserve(names_.size());
   }
 
   void read(const Json& entry) {
@@ -111,6 +112,7 @@ class Reader {
   }
 
   Results finish() && {
+    results_.rows.reserve(benchmarks_.size());
     for (Entries& entries : benchmarks_) results_.rows.push_back(row_from(std::move(entries)));
     return std::move(results_);
   }

@@ -94,6 +94,7 @@ Json parse_json(std::string text) {
 }
 
 double number_from(const Json& value) {
+  if (!value.is_string()) return value.get<double>();
   if (value == "NaN" || value == "N") return std::nan("");
   if (value == "Infinity" || value == "I") return infinity;
   if (value == "-Infinity" || value == "-I") return -infinity;

@@ -79,6 +79,7 @@ Results read_and_merge(const std::vector<std::string>& files) {
                            [](const Part& part) { return part.results.shard.value_or(Shard{}).index; });
 
   Results merged{.revision = parts[0].results.revision};
+  merged.rows.reserve(parts[0].results.rows.size());
   struct Origin {
     std::size_t row;
     const Part* part;

@@ -64,8 +64,12 @@ std::string to_figure(const Chart& chart) {
     for (const auto& [x, y] : series.points) up.include(y);
   }
   const std::vector<double> levels = levels_of(up);
+  // Arguments often begin at 0, and then grow by factors.
+  const bool by_factors =
+      !chart.across.empty() && across.low >= 0 && across.high >= wide_range * std::max(across.low, 1.0);
+  const double shift = by_factors && across.low == 0 ? 0.5 : 0;
   const auto x_of = [&](double x) {
-    return std::lerp(left, right, share_of(x, across.low, across.high, across.is_logarithmic()));
+    return std::lerp(left, right, share_of(x + shift, across.low + shift, across.high + shift, by_factors));
   };
   const auto y_of = [&](double y) {
     return std::lerp(bottom, top, share_of(y, levels.front(), levels.back(), up.is_logarithmic()));

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <map>
 #include <ranges>
+#include <set>
 
 #include "documents/text.hpp"
 #include "renderers/render.hpp"
@@ -32,7 +33,6 @@ struct Box {
   std::size_t level;
   double start;  // in bytes or ns per cycle
   double weight = 0;
-  std::size_t path = 0;  // a hash of its callers' names and its own
 };
 
 // With the stacks sorted from the root, those that share a box are neighbours.
@@ -56,16 +56,25 @@ std::vector<Box> boxes_of(const Profile& profile) {
       ++shared;
     open.resize(shared);
     while (open.size() < frames.size()) {
-      const Frame* frame = frames[open.size()];
-      const std::size_t callers = open.empty() ? 0 : boxes[open.back()].path;
-      boxes.push_back(
-          {frame, open.size(), position, 0, callers * 31 + std::hash<std::string_view>()(frame->function)});
+      boxes.push_back({frames[open.size()], open.size(), position});
       open.push_back(boxes.size() - 1);
     }
     for (const std::size_t box : open) boxes[box].weight += weight;
     position += weight;
   }
   return boxes;
+}
+
+// With all that it calls. A path of calls would not be found again where inlining has changed.
+std::map<std::string_view, double> totals_by_function(const Profile& profile) {
+  std::map<std::string_view, double> totals;
+  for (const Stack& stack : profile.stacks) {
+    std::set<std::string_view> functions;
+    for (const Frame& frame : stack.frames) {
+      if (functions.insert(frame.function).second) totals[frame.function] += profile.per_cycle(stack);
+    }
+  }
+  return totals;
 }
 
 // Red for what has gained and blue for what has lost, the deeper the more.
@@ -78,8 +87,8 @@ std::string colour_of_change(double before, double after) {
 }  // namespace
 
 std::string to_flame_graph(const Profile& profile, const std::optional<Profile>& before) {
-  std::map<std::size_t, double> earlier;
-  for (const Box& box : before ? boxes_of(*before) : std::vector<Box>{}) earlier[box.path] = box.weight;
+  auto earlier = totals_by_function(before ? *before : Profile{});
+  auto later = totals_by_function(before ? profile : Profile{});
   const auto text_of = [&](double weight) {
     return profile.ns_per_sample ? significant(weight) + " ns" : amount(weight) + " B";
   };
@@ -102,9 +111,12 @@ std::string to_flame_graph(const Profile& profile, const std::optional<Profile>&
         R"(<svg x="{:.3f}%" y="{}" width="{:.3f}%" height="{}"><title>{} per cycle: {} {}</title>)"
         R"(<rect width="100%" height="100%" fill="{}" stroke="#fff8"/><text x="4" y="14" fill="#1a1a1a">{}</text></svg>)",
         100 * box.start / total, (levels - 1 - box.level) * level_height, 100 * box.weight / total,
-        level_height, (before ? text_of(earlier[box.path]) + " to " : "") + text_of(box.weight),
+        level_height,
+        text_of(box.weight) + (before ? fmt::format(" (in all, {} to {})", text_of(earlier[frame.function]),
+                                                    text_of(later[frame.function]))
+                                      : ""),
         markup_escaped(bearable(frame.function)), markup_escaped(frame.file),
-        before        ? colour_of_change(earlier[box.path], box.weight)
+        before        ? colour_of_change(earlier[frame.function], later[frame.function])
         : frame.users ? "#f5a25d"
                       : "#c3ccd8",
         markup_escaped(short_name(frame.function)));

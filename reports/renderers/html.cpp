@@ -56,9 +56,11 @@ std::string html_of(const Cell& cell, const Column& column, const std::vector<Se
   if (cell.heat) out += fmt::format(R"( style="--heat:{:.2f}")", *cell.heat);
   if (cell.value && std::isfinite(*cell.value)) out += fmt::format(R"( data-value="{:.9g}")", *cell.value);
   if (details.empty()) return fmt::format("{}>{}{}</td>", out, markup_escaped(cell.text), svg_of(cell.plot));
-  out += fmt::format(R"(><button aria-expanded="false">{}</button><template>)", markup_escaped(cell.text));
+  // As text, which a browser reads several times faster than elements.
+  out += fmt::format(R"(><button aria-expanded="false">{}</button><script type="text/html">)",
+                     markup_escaped(cell.text));
   for (const Section& section : details) out += html_of(section);
-  return out + "</template></td>";
+  return out + "</script></td>";
 }
 
 std::string html_of(const Table& table) {

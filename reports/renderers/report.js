@@ -5,6 +5,7 @@
   const firstRows = 300;
   const all = (root, selector) => [...root.querySelectorAll(selector)];
   const make = (tag, properties) => Object.assign(document.createElement(tag), properties);
+  const textOf = cell => (cell.querySelector('button') ?? cell).textContent;
   const byName = new Intl.Collator(undefined, {numeric: true});
 
   function matcher(text) {
@@ -33,7 +34,7 @@
     }
     row.details = make('tr', {className: 'details'});
     const cell = row.details.appendChild(make('td', {colSpan: row.cells.length}));
-    cell.appendChild(make('div')).append(row.querySelector('template').content.cloneNode(true));
+    cell.append(make('div', {innerHTML: row.querySelector('script').textContent}));
     row.after(row.details);
     all(cell, 'svg.flame').forEach(enliven);
     all(cell, 'table').forEach(fit);
@@ -45,14 +46,14 @@
     const more = make('button', {className: 'more', onclick: () => { limit = Infinity; show(); }});
     let rows = original;
     let limit = firstRows;
-    let matches = () => true;
+    let matches = null;
     table.parentElement.after(more);
 
     function show() {
       let count = 0;
       for (const row of rows) {
-        row.className = row.className.replace('more', '');
-        row.hidden = !matches(row.words ??= row.textContent) || ++count > limit;
+        row.classList.remove('more');
+        row.hidden = (matches && !matches(row.words ??= [...row.cells].map(textOf).join(' '))) || ++count > limit;
         if (row.details) row.details.hidden = row.hidden;
       }
       more.hidden = count <= limit;
@@ -64,7 +65,7 @@
       const order = {ascending: 'descending', descending: 'none'}[header.getAttribute('aria-sort')] ?? 'ascending';
       all(table.tHead, 'th').forEach(other => other.setAttribute('aria-sort', other === header ? order : 'none'));
       const sign = order === 'ascending' ? 1 : -1;
-      const keyed = original.map(row => ({row, text: row.cells[column].textContent, value: Number(row.cells[column].dataset.value ?? NaN)}));
+      const keyed = original.map(row => ({row, text: textOf(row.cells[column]), value: Number(row.cells[column].dataset.value ?? NaN)}));
       if (order !== 'none') {
         keyed.sort((a, b) => isNaN(a.value) - isNaN(b.value) || sign * (isNaN(a.value) ? byName.compare(a.text, b.text) : a.value - b.value));
       }
@@ -81,7 +82,7 @@
     });
     body.addEventListener('click', event => {
       const row = event.target.closest('tr');
-      if (row?.parentElement === body && row.querySelector(':scope > td > template') && getSelection().isCollapsed) toggle(row);
+      if (row?.parentElement === body && row.querySelector(':scope > td > script') && getSelection().isCollapsed) toggle(row);
     });
     show();
     const profiled = original.filter(row => row.classList.contains('profiled'));
