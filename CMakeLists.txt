@@ -5,6 +5,7 @@ project(percycle VERSION 0.1.0 LANGUAGES CXX
 option(PERCYCLE_HARNESS "Build the harness; percycle::completion needs none of its dependencies" ON)
 option(PERCYCLE_SCENARIOS "Build the built-in scenarios" ${PERCYCLE_HARNESS})
 option(PERCYCLE_TESTS "Build the tests" OFF)
+option(PERCYCLE_UNITY "Compile each folder of the harness as one file" ON)
 option(PERCYCLE_WERROR "Treat warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)

@@ -16,11 +16,6 @@ function(percycle_add_layer folder)
   add_library(percycle_${folder} STATIC ${arg_SOURCES})
   percycle_expose(percycle_${folder} ${CMAKE_CURRENT_SOURCE_DIR}/${folder})
   target_link_libraries(percycle_${folder} PUBLIC ${arg_USES} PRIVATE ${arg_PRIVATE})
-  # Reading these takes longer than most of our files do.
-  if(folder STREQUAL "model")
-    target_precompile_headers(percycle_model PRIVATE <algorithm> <chrono> <filesystem> <fmt/format.h> <functional> <map>
-      <memory> <mutex> <optional> <ranges> <set> <vector>)
-  else()
-    target_precompile_headers(percycle_${folder} REUSE_FROM percycle_model)
-  endif()
+  # Its files instantiate the same templates, so compiling them together halves the first build.
+  set_target_properties(percycle_${folder} PROPERTIES UNITY_BUILD ${PERCYCLE_UNITY} UNITY_BUILD_BATCH_SIZE 0)
 endfunction()

@@ -29,7 +29,7 @@ percycle_add_layer(cli USES plan project run renderers PRIVATE CLI11::CLI11
 foreach(layer IN ITEMS process suite project cli)
   target_compile_options(percycle_${layer} PRIVATE $<$<CONFIG:Release>:-O1>)
 endforeach()
-set_source_files_properties(cli/options.cpp PROPERTIES COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)
+set_source_files_properties(cli/options.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
 target_include_directories(percycle_analysis PUBLIC include)
 target_compile_definitions(percycle_process
