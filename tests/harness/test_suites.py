@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import unittest
 from pathlib import Path
 
@@ -65,10 +66,12 @@ class WaysIn(Case):
         harness("gate", f"--baseline={PROGRAM}", f"--exec={FIXTURES}/suite_hooked", "--scenario=BM_manual")
 
     def test_a_linked_program_finds_the_libraries_beside_its_real_file(self):
+        library = Path(re.search(r"libbenchmark\S* => (\S+)", run("ldd", PROGRAM).stdout)[1])
         (self.folder / "real").mkdir()
         run("g++", "-shared", "-xc++", os.devnull, "-o", self.folder / "real/libmy.so")
         run("g++", "-xc++", "-", "-o", self.folder / "real/program", f"-L{self.folder}/real", "-Wl,--no-as-needed,-rpath,$ORIGIN", "-lmy",
-            "-lbenchmark", input="#include <benchmark/benchmark.h>\nvoid f(benchmark::State&) {}\nBENCHMARK(f);\nBENCHMARK_MAIN();")
+            f"-I{library.parent}/../include", library, f"-Wl,-rpath,{library.parent}",
+            input="#include <benchmark/benchmark.h>\nvoid f(benchmark::State&) {}\nBENCHMARK(f);\nBENCHMARK_MAIN();")
         (self.folder / "link").symlink_to("real/program")
         self.assertEqual(harness("list", f"--exec={self.folder}/link").stdout, "f\n")
 
