@@ -29,7 +29,7 @@ std::vector<std::string> last_lines(const fs::path& log) {
 
 // CMake goes on after an error, and so do parallel compilers. So the first error is shown too.
 std::vector<std::string> excerpt_of(const fs::path& log) {
-  const std::vector<std::string> end = last_lines(log);
+  std::vector<std::string> end = last_lines(log);
   std::vector<std::string> lines;
   std::ifstream stream(log);
   for (std::string line; lines.size() < lines_shown / 2 && std::getline(stream, line);) {

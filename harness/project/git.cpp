@@ -90,7 +90,7 @@ std::vector<reports::Commit> Repository::commits_in(const std::string& range) co
   }
   std::vector<reports::Commit> commits;
   for (const auto& [which, revisions] :
-       {std::pair("--max-count=1", old), {"--ancestry-path", old + ".." + now}}) {
+       {std::pair("--max-count=1", old), {"--ancestry-path", fmt::format("{}..{}", old, now)}}) {
     for (const std::string& line : split(git({"rev-list", which, "--first-parent", "--reverse",
                                               "--no-commit-header", "--format=%H%x09%P%x09%s", revisions}),
                                          '\n')) {

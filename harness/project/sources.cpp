@@ -24,7 +24,7 @@ bool is_folder(const fs::path& path) { return fs::is_directory(fs::symlink_statu
 // Nothing for what is missing, or is neither a file nor a link.
 std::optional<std::string> version_of(const fs::path& file) {
   struct stat status{};
-  if (lstat(file.c_str(), &status) != 0 || !(S_ISREG(status.st_mode) || S_ISLNK(status.st_mode)))
+  if (lstat(file.c_str(), &status) != 0 || (!S_ISREG(status.st_mode) && !S_ISLNK(status.st_mode)))
     return std::nullopt;
   return fmt::format("{}-{}.{}", status.st_size, status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
 }

@@ -70,7 +70,7 @@ class WaysIn(Case):
         (self.folder / "real").mkdir()
         run("g++", "-shared", "-xc++", os.devnull, "-o", self.folder / "real/libmy.so")
         run("g++", "-xc++", "-", "-o", self.folder / "real/program", f"-L{self.folder}/real", "-Wl,--no-as-needed,-rpath,$ORIGIN", "-lmy",
-            f"-I{library.parent}/../include", library, f"-Wl,-rpath,{library.parent}",
+            f"-I{library.parent}/../include", "-xnone", library, f"-Wl,-rpath,{library.parent}",
             input="#include <benchmark/benchmark.h>\nvoid f(benchmark::State&) {}\nBENCHMARK(f);\nBENCHMARK_MAIN();")
         (self.folder / "link").symlink_to("real/program")
         self.assertEqual(harness("list", f"--exec={self.folder}/link").stdout, "f\n")
