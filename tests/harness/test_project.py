@@ -5,7 +5,7 @@ import os
 import shutil
 import unittest
 
-from project_support import BENCH, CMAKE, LIBRARY, ProjectCase
+from project_support import BENCH, BENCH_CMAKE, CMAKE, LIBRARY, ProjectCase
 from support import run
 
 STATIC = os.environ.get("PERCYCLE_STATIC_BENCHMARK")
@@ -57,6 +57,14 @@ class CMakeProjects(ProjectCase):
         self.environment["LD_LIBRARY_PATH"] = str(self.project / "lib")
         self.assertRegex(self.percycle(*GATE, more, status=1).stdout, "20 +25")
         self.assertEqual(self.bytes(more, "--config=debug,release"), {("sized", "debug"): "1025", ("sized", "release"): "25"})
+
+    def test_data_that_is_copied_after_linking_is_not_stale(self):
+        self.write({"bench/bench.cpp": BENCH.replace('"size.txt"', "COPY"), "bench/CMakeLists.txt": BENCH_CMAKE + """
+            target_compile_definitions(bench PRIVATE COPY="${CMAKE_BINARY_DIR}/copy.txt")
+            add_custom_command(TARGET bench POST_BUILD COMMAND cp ${CMAKE_SOURCE_DIR}/size.txt ${CMAKE_BINARY_DIR}/copy.txt VERBATIM)"""})
+        for size in ("20", "30"):
+            self.write({"size.txt": size})
+            self.assertEqual(self.bytes("--project=."), {("sized", "release"): size})
 
     def test_each_side_has_its_own_submodule_and_both_have_ignored_data(self):
         library = shutil.move(self.project / "library", self.folder)
