@@ -60,6 +60,10 @@ fs::path require_program(const std::string& name, std::string_view package) {
       fmt::format("{} is not in PATH: install it (Debian and Ubuntu: {})", name, package));
 }
 
+bool is_within(const fs::path& file, const fs::path& folder) {
+  return !file.lexically_relative(folder).string().starts_with("..");
+}
+
 std::string environment_variable(const char* name) {
   const char* value = std::getenv(name);
   return value != nullptr ? value : "";

@@ -21,6 +21,9 @@ std::optional<fs::path> find_program(const std::string& name);
 /// Throws, naming its package, if it is not installed.
 fs::path require_program(const std::string& name, std::string_view package);
 
+/// By their names alone: no link is followed.
+bool is_within(const fs::path& file, const fs::path& folder);
+
 /// Empty if it is not set.
 std::string environment_variable(const char* name);
 /// Without the empty parts.

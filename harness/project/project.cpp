@@ -51,7 +51,7 @@ std::vector<Program> products_of(const Workshop& workshop, const Recipe& recipe,
                                   ? fs::weakly_canonical(name).lexically_relative(recipe.folder)
                                   : fs::path(name);
     const fs::path path = (workshop.folder / relative).lexically_normal();
-    if (path.lexically_relative(workshop.root).native().starts_with(".."))
+    if (!is_within(path, workshop.root))
       throw InputError(
           name +
           " is outside the project, so all revisions would share it; name it from the project's folder");

@@ -144,8 +144,10 @@ void Sources::add_working_tree(const Repository& repository, const fs::path& pla
 void Sources::add_untracked(const fs::path& path, bool is_ignored) {
   std::map<std::string, File> found;
   std::uintmax_t bytes = 0;
-  for (std::vector<fs::path> pending{path}; !pending.empty();) {
-    if (is_ignored && (bytes > most_copied_bytes || found.size() > most_copied_files)) break;
+  const auto is_too_large = [&] {
+    return is_ignored && (bytes > most_copied_bytes || found.size() > most_copied_files);
+  };
+  for (std::vector<fs::path> pending{path}; !pending.empty() && !is_too_large();) {
     const fs::path next = std::move(pending.back());
     pending.pop_back();
     const fs::path file = root_ / next;
@@ -159,8 +161,7 @@ void Sources::add_untracked(const fs::path& path, bool is_ignored) {
         pending.push_back(next / entry.path().filename());
     }
   }
-  if (is_ignored && (bytes > most_copied_bytes || found.size() > most_copied_files))
-    return left_out_.push_back(path);
+  if (is_too_large()) return left_out_.push_back(path);
   files_.merge(found);
 }
 
@@ -169,9 +170,8 @@ void Sources::copy(const std::string& path, const fs::path& folder) const {
   if (fs::is_symlink(original)) {
     // A link within the repository stays within the copy, and any other still leads to the same place.
     const fs::path target = (original.parent_path() / fs::read_symlink(original)).lexically_normal();
-    const bool is_inside = !target.lexically_relative(root_).native().starts_with("..");
-    return fs::create_symlink(is_inside ? target.lexically_relative(original.parent_path()) : target,
-                              folder / path);
+    return fs::create_symlink(
+        is_within(target, root_) ? target.lexically_relative(original.parent_path()) : target, folder / path);
   }
   fs::copy_file(original, folder / path);
   // It may be a product of the user's own build, and must not look up to date in ours.

@@ -9,10 +9,6 @@
 namespace percycle::harness {
 namespace {
 
-bool is_within(const fs::path& file, const fs::path& folder) {
-  return !file.lexically_relative(folder).string().starts_with("..");
-}
-
 bool is_systems(const std::string& soname, const fs::path& file) {
   return is_within(file, "/usr") || is_within(file, "/lib") || is_within(file, "/lib64") ||
          soname.starts_with("libbenchmark");
