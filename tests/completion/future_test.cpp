@@ -69,6 +69,7 @@ TEST(Future, AnExecutorThatRefusesFailsTheDependent) {
 }
 
 TEST(Future, WhenCompleteOnlyWatches) {
+  const unread_failures kept_quiet;
   const auto complain = [](const outcome<int>&) { throw std::runtime_error("watcher"); };
   EXPECT_EQ(ready_future(1).when_complete([](const outcome<int>&) { return 2; }).get(), 1);
   EXPECT_EQ(what_is_thrown([&] { ready_future(1).when_complete(complain).get(); }), "watcher");
@@ -362,6 +363,7 @@ TEST_F(LeakDeathTest, TimedGetsThatGiveUp) {
 }
 
 TEST(Future, NoTimerRemainsOfTimeoutsEndedByValueFailureOrCancellation) {
+  const unread_failures kept_quiet;
   const std::size_t before = pending_timers();
   const std::vector<future<int>> futures(100'000);
   for (const auto& each : futures) each.or_timeout(12h);

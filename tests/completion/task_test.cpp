@@ -1,7 +1,4 @@
-#include <asio/io_context.hpp>
-#include <asio/post.hpp>
 #include <chrono>
-#include <latch>
 #include <memory>
 #include <string>
 
@@ -19,7 +16,6 @@ constexpr int million = 1'000'000;
 task<int> constant(int value) { co_return value; }
 task<int> add_one(task<int> input) { co_return co_await input + 1; }
 task<int> failing(failure with) { co_return with; }
-run_loop::clock::time_point in(std::chrono::hours wait) { return run_loop::clock::now() + wait; }
 
 TEST(Task, StartsAtOnceAndResumesWhenItsInputCompletes) {
   auto [source, input] = make_source<int>();
@@ -32,6 +28,107 @@ TEST(Task, StartsAtOnceAndResumesWhenItsInputCompletes) {
 TEST(Task, PassesOnExceptionsAndCancellation) {
   EXPECT_EQ(what_is_thrown([] { add_one(failing(boom())).take(); }), "boom");
   EXPECT_EQ(add_one(failing(failure::canceled())).status(), status::canceled);
+}
+
+TEST(Task, AnErrorCodeIsStillOneAfterPlainAwaits) {
+  EXPECT_EQ(add_one(add_one(failing(reset))).take_outcome().error(), reset);
+  const auto own = []() -> task<> {
+    throw std::system_error(reset, "with a message");
+    co_return;
+  };
+  EXPECT_EQ(own().take_outcome().status(), status::exception);
+}
+
+TEST(Task, OrReturnEndsTheCoroutineWithoutAThrowAndDestroysItsLocals) {
+  const auto passes = [](task<int> input) -> task<int> {
+    const counted local;
+    try {
+      co_return co_await input.or_return() + 1;
+    } catch (...) {
+      co_return -1;
+    }
+  };
+  EXPECT_EQ(passes(constant(1)).take(), 2);
+  EXPECT_EQ(passes(failing(reset)).take_outcome().error(), reset);
+  EXPECT_EQ(what_is_thrown([&] { passes(failing(boom())).take(); }), "boom");
+  auto [source, input] = make_source<int>();
+  const task<int> pending = passes(passes(std::move(input)));
+  source.try_set_canceled();
+  EXPECT_EQ(pending.status(), status::canceled);
+  EXPECT_EQ(counted::alive, 0);
+}
+
+TEST(Task, AMillionCoroutinesPassOnAFailureOnASmallStack) {
+  const auto passes = [](task<int> input) -> task<int> { co_return co_await input.or_return(); };
+  on_small_stack([&] {
+    auto [source, chain] = make_source<int>();
+    for (int i = 0; i < million; ++i) chain = passes(std::move(chain));
+    source.try_set_error(reset);
+    EXPECT_EQ(chain.take_outcome().error(), reset);
+  });
+}
+
+TEST(Task, ItsParametersGoBeforeItsResultIsSeen) {
+  auto [source, input] = make_source<>();
+  int alive_in_continuation = -1;
+  [](task<> awaited, counted /*in_frame*/)
+      -> task<> { co_await awaited; }(std::move(input), counted()).on_complete([&](auto) {
+    alive_in_continuation = counted::alive;
+  });
+  source.try_set_result();
+  EXPECT_EQ(alive_in_continuation, 0);
+}
+
+TEST(Task, EachMayCompleteTheNextOnesSourceOrFutureOnASmallStack) {
+  constexpr int count = 100'000;
+  const auto relay = [](task<> mine, source<> next) -> task<> {
+    co_await mine;
+    next.try_set_result();
+  };
+  const auto relay_future = [](future<> mine, future<> next) -> task<> {
+    co_await mine;
+    next.complete();
+  };
+  on_small_stack([&] {
+    auto [first, last] = make_source<>();
+    const std::vector<future<>> arrived(count + 1);
+    for (int i = 0; i < count; ++i) {
+      auto pair = make_source<>();
+      relay(std::exchange(last, std::move(pair.task)), std::move(pair.source)).detach();
+      relay_future(arrived[i], arrived[i + 1]).detach();
+    }
+    first.try_set_result();
+    arrived[0].complete();
+    EXPECT_EQ(last.status(), status::value);
+    EXPECT_EQ(arrived.back().status(), status::value);
+  });
+}
+
+void count_down(int& left) {
+  ready_task().on_complete([&left](auto) {
+    if (--left > 0) count_down(left);
+  });
+}
+
+TEST(Task, CallbacksOnReadyTasksNestToAnyDepthOnASmallStack) {
+  int left = 100'000;
+  on_small_stack([&] { count_down(left); });
+  EXPECT_EQ(left, 0);
+}
+
+TEST(Task, ALambdaThatIsACoroutineKeepsItsCapturesAndItsValue) {
+  run_loop loop;
+  const auto callback = [&loop, capture = counted(1)](const counted& value) -> task<int> {
+    co_await yield(loop);
+    co_return capture.value + value.value;
+  };
+  const future<int> composed = ready_future(counted(2)).compose(callback);
+  future<task<int>> nested = ready_future(counted(3)).then(callback);
+  EXPECT_EQ(counted::alive, 5);
+  loop.tick();
+  EXPECT_EQ(counted::alive, 1);
+  EXPECT_EQ(composed.get(), 3);
+  EXPECT_EQ(std::move(nested).get().take(), 4);
 }
 
 TEST(Task, CanAwaitAFailureAsAValue) {
@@ -153,6 +250,15 @@ TEST(WhenAll, WaitsForAllThenGivesTheFirstFailureAndReportsTheOthers) {
   EXPECT_EQ(unread.count(), 2);
 }
 
+TEST(WhenAll, TakesFuturesToo) {
+  const future<int> shared;
+  auto both = when_all(constant(1), shared);
+  auto all = when_all(std::array{shared, shared});
+  shared.complete(2);
+  EXPECT_EQ(both.take(), std::tuple(1, 2));
+  EXPECT_EQ(all.take(), (values<int>{2, 2}));
+}
+
 TEST(WhenAll, ThrowsAtTheCallerForAConsumedInput) {
   EXPECT_EQ(misuse_of([] { when_all(constant(1), task<int>()).detach(); }), errc::second_waiter);
 }
@@ -187,183 +293,6 @@ TEST(WhenAny, ReportsALosersFailure) {
   EXPECT_EQ(when_any(constant(1), std::move(loser)).take().index(), 0U);
   source.try_set_exception(boom());
   EXPECT_EQ(unread.count(), 1);
-}
-
-TEST(RunLoop, AYieldWaitsForTheNextTick) {
-  run_loop loop;
-  std::string trace;
-  const auto twice = [&](char name) -> task<> {
-    for (int i = 0; i < 2; ++i) {
-      co_await yield(loop);
-      trace += name;
-    }
-  };
-  twice('a').detach();
-  twice('b').detach();
-  EXPECT_EQ(loop.tick(), 2U);
-  EXPECT_EQ(trace, "ab");
-  loop.tick();
-  EXPECT_EQ(trace, "abab");
-  EXPECT_EQ(loop.tick(), 0U);
-}
-
-TEST(RunLoop, DelaysEndInTheOrderOfTheirDeadlines) {
-  run_loop loop;
-  std::string trace;
-  for (const int hours : {3, 1, 9, 2}) {
-    delay(loop, std::chrono::hours(hours)).on_complete([&, hours](auto) { trace += std::to_string(hours); });
-  }
-  task<> never = delay(loop, std::chrono::hours::max());
-  EXPECT_EQ(loop.tick(), 0U);
-  loop.tick(in(4h));
-  EXPECT_EQ(trace, "123");
-  loop.tick(in(1'000h));
-  EXPECT_FALSE(never.ready());
-  never.on_complete([](auto) {});
-}
-
-TEST(RunLoop, AStopRequestCancelsADelayInTheNextTick) {
-  run_loop loop;
-  std::stop_source stop;
-  const task<> earlier = delay(loop, 1h, stop.get_token());
-  stop.request_stop();
-  const task<> later = delay(loop, 1h, stop.get_token());
-  loop.tick();
-  EXPECT_EQ(earlier.status(), status::canceled);
-  EXPECT_EQ(later.status(), status::canceled);
-  EXPECT_EQ(loop.pending_timers(), 0U);
-}
-
-TEST(RunLoop, ADelayThatExpiresInTheTickOfItsCancellationResumesOnce) {
-  for (const bool cancel_first : {true, false}) {
-    run_loop loop;
-    std::stop_source stop;
-    std::vector<status> resumed;
-    delay(loop, cancel_first ? 1h : 3h).on_complete([&](auto) { stop.request_stop(); });
-    delay(loop, 2h, stop.get_token()).on_complete([&](outcome<void> how) {
-      resumed.push_back(how.status());
-    });
-    loop.tick(in(4h));
-    loop.tick(in(4h));
-    EXPECT_EQ(resumed, std::vector{cancel_first ? status::canceled : status::value});
-  }
-}
-
-TEST(RunLoop, RefusesWhatIsLeftWhenItIsDestroyed) {
-  auto loop = std::make_unique<run_loop>();
-  task<> yielded = yield(*loop);
-  task<> delayed = delay(*loop, 1h);
-  task<> switched = [](run_loop& target) -> task<> { co_await switch_to(target); }(*loop);
-  const future<int> timed = future<int>().or_timeout(1h, *loop);
-  loop.reset();
-  EXPECT_EQ(yielded.take_outcome().error(), errc::refused);
-  EXPECT_EQ(delayed.take_outcome().error(), errc::refused);
-  EXPECT_THROW(switched.take(), std::system_error);
-  EXPECT_EQ(timed.wait().error(), errc::refused);
-}
-
-TEST(RunLoop, ACoroutineSwitchesToThePoolAndBack) {
-  run_loop loop;
-  std::stop_source stop;
-  const auto travel = [&]() -> task<std::pair<std::thread::id, std::thread::id>> {
-    co_await switch_to(common_pool());
-    const auto away = std::this_thread::get_id();
-    std::this_thread::sleep_for(5ms);  // so that the loop has to be woken
-    co_await switch_to(loop);
-    stop.request_stop();
-    co_return std::pair(away, std::this_thread::get_id());
-  };
-  auto visited = travel();
-  loop.run(stop.get_token());
-  const auto [away, back] = visited.take();
-  EXPECT_NE(away, std::this_thread::get_id());
-  EXPECT_EQ(back, std::this_thread::get_id());
-}
-
-TEST(Timer, ADelayAndADelayedExecutorWaitAtLeastTheirTime) {
-  const task<> far_off = delay(12h);  // the timer thread sleeps for this one first
-  const auto start = run_loop::clock::now();
-  delay(10ms).get();
-  EXPECT_GE(run_loop::clock::now() - start, 10ms);
-  const delayed_executor later(10ms);
-  EXPECT_GE(supply_async(run_loop::clock::now, later).get() - start, 20ms);
-}
-
-int depth_by_blocking(thread_pool& pool, int depth) {
-  if (depth == 0) return 0;
-  future<int> below = supply_async([&pool, depth] { return depth_by_blocking(pool, depth - 1); }, pool);
-  return 1 + (depth % 2 == 0 ? below.get() : below.to_task().get());
-}
-
-TEST(ThreadPool, FinishesWhenEveryWorkerBlocksOnWorkQueuedBehindIt) {
-  const int twice_the_workers = 2 * static_cast<int>(std::thread::hardware_concurrency());
-  EXPECT_EQ(depth_by_blocking(common_pool(), twice_the_workers), twice_the_workers);
-  std::jthread([] {
-    cpu_set_t one_cpu{};
-    CPU_SET(sched_getcpu(), &one_cpu);
-    ASSERT_EQ(sched_setaffinity(0, sizeof(one_cpu), &one_cpu), 0);
-    thread_pool pool(1);
-    EXPECT_EQ(depth_by_blocking(pool, 50), 50);
-  });
-}
-
-TEST(ThreadPool, RunsAsManyJobsAtOnceAsItsParallelismAndFinishesThemBeforeItGoes) {
-  std::latch three_at_once(3);
-  std::atomic<int> running = 0;
-  std::atomic<int> finished = 0;
-  {
-    thread_pool pool(3);
-    for (int i = 0; i < 100; ++i) {
-      const auto work = [&, i] {
-        EXPECT_LE(++running, 3);
-        if (i < 3) three_at_once.arrive_and_wait();
-        std::this_thread::sleep_for(100us);
-        --running;
-        ++finished;
-      };
-      supply_async(work, pool);
-    }
-  }
-  EXPECT_EQ(finished, 100);
-}
-
-TEST(ThreadPoolDeathTest, TheProcessExitsWithTimersAndWorkPending) {
-  GTEST_FLAG_SET(death_test_style, "threadsafe");
-  const auto leave_a_mess = [] {
-    static const future<int> never = future<int>().or_timeout(12h);
-    supply_async([] { never.get(); });
-    supply_async([] {
-      for (;;) delay(10us).get();
-    });
-    for (int i = 0; i < 1000; ++i) supply_async([] { std::this_thread::sleep_for(1h); });
-    delay(5ms).get();
-    std::exit(0);
-  };
-  EXPECT_EXIT(leave_a_mess(), testing::ExitedWithCode(0), "");
-}
-
-TEST(Asio, RunsDependentsAndCoroutinesInItsContext) {
-  asio::io_context context;
-  const asio_executor on_asio(context.get_executor());
-  const auto inside = [&] { return context.get_executor().running_in_this_thread(); };
-  const auto travel = [&]() -> task<bool> {
-    co_await switch_to(on_asio);
-    co_return inside();
-  };
-  const future<bool> dependent = ready_future().then(inside, on_asio);
-  task<bool> coroutine = travel();
-  EXPECT_FALSE(dependent.ready());
-  context.run();
-  EXPECT_TRUE(dependent.get());
-  EXPECT_TRUE(coroutine.take());
-}
-
-TEST(Asio, RefusesWorkThatItsContextNeverRan) {
-  auto context = std::make_unique<asio::io_context>();
-  const asio_executor on_asio(context->get_executor());
-  const future<int> never_ran = supply_async([] { return 1; }, on_asio);
-  context.reset();
-  EXPECT_EQ(never_ran.wait().error(), errc::refused);
 }
 
 }  // namespace

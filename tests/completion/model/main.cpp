@@ -1,5 +1,6 @@
-// Runs every race under Relacy. With --weaken, it then drops each acquire and each release that the races
-// used, one at a time, and fails unless Relacy notices. Relacy can be part of one translation unit only.
+// Runs every race under Relacy. With --weaken, it then drops each acquire, release and total order that the
+// races used, one at a time, and fails unless Relacy notices. Relacy can be part of one translation unit
+// only.
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -9,6 +10,7 @@
 #include <span>
 
 #include "future_races.hpp"
+#include "pool_races.hpp"
 #include "source_races.hpp"
 
 namespace model {
@@ -21,7 +23,9 @@ ordering weakened;
 
 std::span<ordering> orderings() { return {used_orderings.data(), used_count}; }
 
-bool races_hold(std::ostream& log) { return source_races_hold(log) && future_races_hold(log); }
+bool races_hold(std::ostream& log) {
+  return pool_races_hold(log) && source_races_hold(log) && future_races_hold(log);
+}
 
 /// In a child process, because a failed simulation does not clean up.
 bool relacy_objects_without(const ordering& dropped) {
@@ -38,10 +42,11 @@ bool relacy_objects_without(const ordering& dropped) {
 }
 
 bool every_ordering_is_needed() {
+  constexpr std::array names{"no acquire", "no release", "no total order"};
   bool needed = used_count > 0;
   for (const ordering& each : orderings()) {
     const bool caught = relacy_objects_without(each);
-    std::cout << (caught ? "caught: " : "NOT CAUGHT: ") << (each.is_release ? "no release" : "no acquire")
+    std::cout << (caught ? "caught: " : "NOT CAUGHT: ") << names.at(static_cast<std::size_t>(each.what))
               << " at " << each.file << ':' << each.line << '\n';
     needed = needed && caught;
   }

@@ -4,6 +4,7 @@
 // These name the POSIX calls that Relacy redefines, so they come before it.
 #include <condition_variable>
 #include <stop_token>
+#include <thread>
 
 #pragma push_macro("errno")
 #include <relacy/relacy.hpp>

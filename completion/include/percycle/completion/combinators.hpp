@@ -37,7 +37,7 @@ future<U> join(F function, placement where, const stage<T>&... inputs) {
   const std::tuple states(access::state(inputs)...);
   auto* const node = new tuple_join<T...>(std::get<0>(states)->default_executor);
   auto joined = access::adopt<std::tuple<result<T>...>>(node);
-  std::apply([&](auto&... each) { (job::run_all(access::state(inputs)->attach(each, nullptr)), ...); },
+  std::apply([&](auto&... each) { (run_nested_if_any(access::state(inputs)->attach(each, nullptr)), ...); },
              node->arrivals);
   return access::derive<U, trigger::value>(std::move(joined), where,
                                            [f = std::move(function)](auto& all) mutable {
@@ -56,7 +56,7 @@ future<T> first_among(Range& inputs, std::size_t count, StateOf state_of) {
   for (std::size_t i = 0; i < count; ++i) made = (new contender<T>(prize))->before(made);
   for (const auto& input : inputs) {
     auto* const next = static_cast<contender<T>*>(std::exchange(made, made->next));
-    job::run_all(state_of(input)->attach_perishable(*next, nullptr));
+    run_nested_if_any(state_of(input)->attach_perishable(*next, nullptr));
   }
   return access::adopt(output);
 }
@@ -68,7 +68,7 @@ struct all_of_function {
     if (count == 0) return ready_future(values<T>());
     auto* const node = new range_join<T>(access::state(*std::ranges::begin(inputs))->default_executor, count);
     auto* next = node->arrivals.data();
-    for (const auto& input : inputs) job::run_all(access::state(input)->attach(*next++, nullptr));
+    for (const auto& input : inputs) run_nested_if_any(access::state(input)->attach(*next++, nullptr));
     return access::adopt<values<T>>(node);
   }
 

@@ -1,6 +1,8 @@
 // The library's error codes and exceptions.
 #pragma once
 
+#include <cstdio>
+#include <cstdlib>
 #include <exception>
 #include <stdexcept>
 #include <string>
@@ -23,6 +25,8 @@ enum class errc {
   not_ready,
   moved_from,
   no_inputs,
+  blocked_timer_thread,
+  not_joined,
 };
 
 namespace detail {
@@ -46,6 +50,12 @@ struct PERCYCLE_EXPORT completion_category final : std::error_category {
         return "the future has been moved from";
       case errc::no_inputs:
         return "there is no first of no inputs";
+      case errc::blocked_timer_thread:
+        return "the shared timer thread must not block; co_await the result, or switch to a pool first";
+      case errc::not_joined:
+        return "a scope was destroyed while a task of its own was running, or was waiting for something but "
+               "a "
+               "loop with the scope's token; request_stop() and join() it first";
     }
     return "unknown error";
   }
@@ -76,7 +86,28 @@ class PERCYCLE_EXPORT misuse_error : public std::logic_error {
 };
 
 namespace detail {
-[[noreturn, gnu::cold, gnu::noinline]] inline void misuse(errc code) { throw misuse_error(code); }
+/// What a read of an error code throws. It turns back into that code, which a user's own system_error does
+/// not.
+struct PERCYCLE_EXPORT thrown_error final : std::system_error {
+  using system_error::system_error;
+};
+
+[[noreturn, gnu::cold]] inline void abort_with(const char* message) noexcept {
+  std::fprintf(stderr, "percycle: %s\n", message);
+  std::abort();
+}
+
+/// Without exceptions, this ends the program with the message.
+template <class Exception, class... Args>
+[[noreturn]] PERCYCLE_INLINE inline void raise(Args... args) {
+#ifdef __cpp_exceptions
+  throw Exception(args...);
+#else
+  abort_with(Exception(args...).what());
+#endif
+}
+
+[[noreturn, gnu::cold, gnu::noinline]] inline void misuse(errc code) { raise<misuse_error>(code); }
 }  // namespace detail
 
 }  // namespace percycle

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cstdio>
 #include <exception>
+#include <string>
 #include <system_error>
 #include <utility>
 
@@ -27,15 +28,19 @@ class failure {
     if (!exception_) *this = std::make_error_code(std::errc::invalid_argument);
   }
 
-  /// The exception being handled; canceled_error counts as a cancellation.
+  /// The exception being handled. What a read threw for a cancellation or an error code is that again.
   static failure current() noexcept {
+#ifdef __cpp_exceptions
     try {
       throw;
     } catch (const canceled_error&) {
       return canceled();
+    } catch (const detail::thrown_error& thrown) {
+      return thrown.code();
     } catch (...) {
-      return std::current_exception();
-    }
+    }  // NOLINT(bugprone-empty-catch)
+#endif
+    return std::current_exception();
   }
 
   percycle::status status() const noexcept {
@@ -51,7 +56,7 @@ class failure {
   /// What `raise` would throw. For an error code or a cancellation, this is what allocates.
   std::exception_ptr exception() const {
     if (exception_) return exception_;
-    if (category_ != nullptr) return std::make_exception_ptr(std::system_error(error()));
+    if (category_ != nullptr) return std::make_exception_ptr(detail::thrown_error(error()));
     return std::make_exception_ptr(canceled_error());
   }
 
@@ -59,12 +64,12 @@ class failure {
   [[noreturn]] PERCYCLE_INLINE void raise() const {
     if (exception_) std::rethrow_exception(exception_);
     if (category_ != nullptr) throw_error(code_, *category_);
-    throw canceled_error();
+    detail::raise<canceled_error>();
   }
 
  private:
   [[noreturn, gnu::noinline]] static void throw_error(int code, const std::error_category& category) {
-    throw std::system_error(code, category);
+    detail::raise<detail::thrown_error>(std::error_code(code, category));
   }
 
   std::exception_ptr exception_;
@@ -76,23 +81,54 @@ class failure {
 using unread_failure_handler = void (*)(const failure&);
 
 namespace detail {
-inline void print_unread(const failure& unread) {
+/// `work()`, or `recover(failure)` if that throws.
+template <class Work, class Recover>
+PERCYCLE_INLINE inline decltype(auto) attempt(Work&& work, [[maybe_unused]] Recover&& recover) {
+#ifdef __cpp_exceptions
   try {
-    unread.raise();
-  } catch (const std::exception& exception) {
-    std::fprintf(stderr, "percycle: nobody read this failure: %s\n", exception.what());
+    return work();
   } catch (...) {
-    std::fputs("percycle: nobody read a failure of unknown type\n", stderr);
+    return recover(failure::current());
   }
+#else
+  return work();
+#endif
+}
+
+inline std::string describe(const failure& failed) {
+  if (failed.status() == status::error) return failed.error().message();
+#ifdef __cpp_exceptions
+  try {
+    failed.raise();
+  } catch (const std::exception& exception) {
+    return exception.what();
+  } catch (...) {
+  }  // NOLINT(bugprone-empty-catch)
+#endif
+  return "an exception of unknown type";
+}
+
+inline void print_unread(const failure& unread) {
+  std::fprintf(stderr, "percycle: nobody read this failure: %s\n", describe(unread).c_str());
 }
 
 namespace process {
 PERCYCLE_EXPORT inline constinit std::atomic<unread_failure_handler> unread_handler{print_unread};
 }
 
-/// A cancellation was asked for, and a broken promise with no waiter let nobody down: neither is news.
+/// A cancellation was asked for, a refusal comes from a shutdown, and a broken promise with no waiter let
+/// nobody down: none of them is news.
+inline bool is_news(const failure& failed) noexcept {
+  if (failed.status() != status::error) return failed.status() == status::exception;
+  return failed.error() != errc::broken_promise && failed.error() != errc::refused;
+}
+
 [[gnu::cold]] inline void report_unread(const failure& unread) noexcept {
-  if (unread.status() == status::canceled || unread.error() == errc::broken_promise) return;
+  if (!is_news(unread)) return;
+  // An exception_ptr may hold what a read threw for one of those.
+#ifdef __cpp_exceptions
+  if (unread.status() == status::exception && !attempt([&]() -> bool { unread.raise(); }, is_news)) return;
+#endif
   process::unread_handler.load()(unread);
 }
 }  // namespace detail

@@ -13,18 +13,28 @@
 namespace percycle {
 
 namespace detail {
-template <class F>
-auto supply_after(stage<> start, F work, placement where) {
+/// The future of `work()`. `start` is given the link that will run it.
+template <class F, class Start>
+PERCYCLE_INLINE inline auto supply(F work, executor_ref where, Start start) {
   if constexpr (std::invocable<F&, std::stop_token>) {
     std::stop_source stopper;
-    auto supplied = supply_after(
-        std::move(start), [f = std::move(work), token = stopper.get_token()]() mutable { return f(token); },
-        where);
-    supplied.when_complete([stopper](const auto& /*outcome*/) mutable { stopper.request_stop(); });
+    auto supplied = supply([f = std::move(work), token = stopper.get_token()]() mutable { return f(token); },
+                           where, start);
+    access::on_outcome(supplied, [stopper]() mutable { stopper.request_stop(); });
     return supplied;
   } else {
-    return std::move(start).then(std::move(work), where);
+    using T = call_result<F, void>;
+    auto step = [f = std::move(work)](result<void>& input) mutable {
+      return result<T>::of([&] { return call_with_values(f, input); });
+    };
+    auto* const node = new link<void, T, trigger::value, decltype(step)>({}, where, std::move(step));
+    start(*node);
+    return access::adopt<T>(node);
   }
+}
+
+PERCYCLE_INLINE inline void start_supplying(dependent<void>& first) noexcept {
+  run_nested(first.receive(result<void>::make(std::in_place), nullptr));
 }
 }  // namespace detail
 
@@ -65,8 +75,9 @@ class future : public stage<T> {
     future kept = *this;  // a dependent may destroy this handle
     // The work starts last, or it could finish early and leave the dependents to this thread.
     const future<> start;
-    const future supplied =
-        detail::supply_after(start, std::move(work), where.resolve(self->default_executor));
+    const future supplied = detail::supply(
+        std::move(work), where.resolve(self->default_executor),
+        [&](auto& first) { job::run_all(detail::access::state(start)->attach(first, nullptr)); });
     // Each completes the other, so that canceling this future also reaches the work.
     forward(supplied.checked(), self);
     forward(self, supplied.checked());
@@ -77,14 +88,15 @@ class future : public stage<T> {
   /// Fails this future with errc::timed_out if it is still pending after `limit`.
   template <class Rep, class Period>
   future or_timeout(std::chrono::duration<Rep, Period> limit, run_loop& timers = detail::timer_loop()) const {
-    detail::timeout<T>::arm(this->checked(), result::make(failure(errc::timed_out)), limit, timers);
+    detail::timeout<T>::arm(this->checked(), {}, detail::clock_duration(limit), timers);
     return *this;
   }
 
   template <class Rep, class Period>
   future complete_on_timeout(stored<T> value, std::chrono::duration<Rep, Period> limit,
                              run_loop& timers = detail::timer_loop()) const {
-    detail::timeout<T>::arm(this->checked(), result::make(std::in_place, std::move(value)), limit, timers);
+    detail::timeout<T>::arm(this->checked(), result::make(std::in_place, std::move(value)),
+                            detail::clock_duration(limit), timers);
     return *this;
   }
 
@@ -98,13 +110,14 @@ class future : public stage<T> {
     if (self->is_done()) return false;
     result given = result::make(std::forward<Args>(args)...);
     job* ready = nullptr;
-    const bool won = self->try_complete(given, ready);
-    job::run_all(ready);
+    const bool won = self->try_preempt(given, ready);
+    if (!won) given.mark_read();  // the caller is told
+    detail::run_nested(ready);
     return won;
   }
 
   static void forward(state* from, state* to) {
-    job::run_all(from->attach(*new detail::relay<T>(to->retain()), nullptr));
+    detail::run_nested(from->attach(*new detail::relay<T>(to->retain()), nullptr));
   }
 };
 
@@ -132,7 +145,8 @@ future<T> failed_future(failure failed) {
 /// told when the future has been canceled or completed by someone else.
 template <class F>
 auto supply_async(F work, placement where = async) {
-  return detail::supply_after(ready_future(), std::move(work), where);
+  return detail::supply(std::move(work), where.resolve({}),
+                        [](auto& first) { detail::start_supplying(first); });
 }
 
 /// Consumes the task.
@@ -145,7 +159,7 @@ future<T> to_future(task<T, Mode> input) {
                                     : result::make(*given.failure());
     job* ready = nullptr;
     detail::access::state(output)->try_complete(made, ready);
-    detail::run_nested(ready);  // a chain may cross between tasks and futures any number of times
+    detail::run_nested(ready);
   });
   return output;
 }

@@ -28,12 +28,11 @@ class outcome {
   template <class... Args>
     requires std::constructible_from<value_type, Args...>
   explicit outcome(std::in_place_t /*tag*/, Args&&... args) noexcept {
-    try {
-      std::construct_at(std::addressof(value_), std::forward<Args>(args)...);
-    } catch (...) {
-      std::construct_at(&failure_, percycle::failure::current());
-      has_value_ = false;
-    }
+    detail::attempt([&] { std::construct_at(std::addressof(value_), std::forward<Args>(args)...); },
+                    [this](percycle::failure thrown) {
+                      std::construct_at(&failure_, std::move(thrown));
+                      has_value_ = false;
+                    });
   }
   template <std::convertible_to<percycle::failure> Cause>
   outcome(Cause&& cause) noexcept  // NOLINT(bugprone-forwarding-reference-overload): no outcome is a Cause

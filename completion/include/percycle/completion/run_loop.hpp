@@ -1,213 +1,264 @@
-// An executor with timers, which the application ticks. The shared timer thread runs one too.
+// An executor with timers and a clock of its own, which the application ticks. The shared timer thread runs
+// one too.
 #pragma once
 
+#include <algorithm>
 #include <atomic>
-#include <condition_variable>
 #include <cstddef>
 #include <cstdint>
-#include <functional>
-#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
-#include <thread>
 #include <utility>
 
 #include "percycle/completion/detail/blocking.hpp"
+#include "percycle/completion/detail/registry.hpp"
 #include "percycle/completion/detail/stop_token.hpp"
+#include "percycle/completion/detail/timer_heap.hpp"
+#include "percycle/completion/detail/trampoline.hpp"
 #include "percycle/completion/executor.hpp"
-#include "percycle/completion/memory.hpp"
 
 namespace percycle {
 
-/// One thread at a time calls `tick` or `run`; any thread may call the rest.
-class run_loop {
+/// One thread at a time calls `tick` or `run`; any thread may call the rest. Work that is sent to a loop that
+/// is gone is refused.
+class run_loop : detail::registered {
  public:
   using clock = detail::clock;
-  class timer;
 
- private:
-  using timer_map = std::multimap<clock::time_point, timer*, std::less<>,
-                                  pool_allocator<std::pair<const clock::time_point, timer*>>>;
-
- public:
-  /// A job with a deadline. Timers with equal deadlines run in the order in which they were scheduled.
-  class timer : public job {
+  /// A job with a deadline. Timers with equal deadlines run in the order in which they were started. Its
+  /// methods may be called from any thread, also once the loop is gone.
+  class timer : public job, detail::heap_member {
    public:
-    clock::time_point deadline;
+    explicit timer(run_loop& loop) noexcept : loop_(&loop) {}
 
-    /// False if the timer is not waiting, in which case it has run or is about to. The loop may be gone, or
-    /// going on another thread.
+    void start_after(clock::duration wait) noexcept {
+      wait_ = wait;
+      loop_->send(*this, [&] { return enter(detail::later_by(loop_->time(), wait)); });
+    }
+    void start_at(clock::time_point deadline) noexcept {
+      loop_->send(*this, [&] { return enter(deadline); });
+    }
+
+    /// False if the timer is not waiting, in which case it has run or is about to.
     bool cancel() noexcept {
-      run_loop* const loop = claim();
-      if (loop != nullptr) loop->withdraw(*this);
-      return loop != nullptr;
+      const std::lock_guard lock(lock_of(loop_));
+      return remove();
+    }
+
+    /// Makes the timer run in the next tick, whether it has been started yet or not.
+    void expedite() noexcept {
+      std::unique_lock lock(lock_of(loop_));
+      expedited_ = true;
+      if (remove() && loop_->queue(*this)) loop_->wake(lock);
     }
 
    private:
     friend run_loop;
 
-    // The loop and a canceler race for this. Relaxed: the loop's lock orders what follows.
-    run_loop* claim() noexcept { return loop_.exchange(nullptr, std::memory_order_relaxed); }
+    /// Whether the loop must wake for it.
+    bool enter(clock::time_point deadline) noexcept {
+      if (expedited_) return loop_->queue(*this);
+      loop_->timers_.add(*this, deadline);
+      loop_->count_timers();
+      if (deadline >= loop_->wake_at_) return false;
+      loop_->wake_at_ = deadline;
+      return loop_->stir();
+    }
 
-    std::atomic<run_loop*> loop_ = nullptr;
-    std::optional<timer_map::iterator> place_;
+    /// A timer that has a place has a loop, because a loop empties its heap before it goes.
+    bool remove() noexcept {
+      if (place == nowhere) return false;
+      loop_->timers_.remove(*this);
+      loop_->count_timers();
+      return true;
+    }
+
+    run_loop* loop_;
+    clock::duration wait_ = clock::duration::max();
+    bool expedited_ = false;
   };
 
-  run_loop() = default;
-  run_loop(const run_loop&) = delete;
+  run_loop() : registered(kind::loop) { enter_registry(); }
 
   /// Refuses the jobs and timers that are left.
   ~run_loop() {
-    while (drain(take_jobs(), &job::refuse) + drain(take_timers(clock::time_point::max()), &job::refuse) >
-           0) {
-    }
-    std::unique_lock lock(mutex_);
-    wakeup_.wait(lock, [this] { return late_cancelers_ == 0; });
+    leave_registry();
+    // What the refused send from this thread waits for the next round, so that none of them can spin.
+    const detail::scoped_value<const run_loop*> closing(detail::process::this_thread.loop, this);
+    const auto refuse = [](job& work) {
+      work.refuse();
+      detail::run_put_off();
+    };
+    detail::wind_down([&] { return drain(take(detail::never), refuse) > 0; });
+    take(detail::never);  // callbacks that would send themselves again for ever
   }
 
   /// Queues the job for the next tick.
-  void execute(job& work) noexcept {
-    if (try_push(work)) return;
-    // Under the lock, so that the loop cannot run the job and be destroyed before this thread is done with
-    // it.
-    const std::lock_guard lock(mutex_);
-    mark_awake();
-    try_push(work);
-    wakeup_.notify_one();
+  PERCYCLE_INLINE void execute(job& work) noexcept {
+    send(work, [&] { return queue(work); });
   }
 
-  void schedule(timer& added) noexcept {
-    const std::lock_guard lock(mutex_);
-    added.loop_.store(this, std::memory_order_relaxed);
-    insert(added);
+  /// The time that delays count from: that of the last `tick(now)`, or else the steady clock's.
+  clock::time_point now() const noexcept {
+    const std::lock_guard lock(lock_);
+    return time();
   }
 
-  /// Makes a timer due now, whether it has been scheduled yet or not.
-  void expedite(timer& hurried) noexcept {
-    const std::lock_guard lock(mutex_);
-    hurried.deadline = clock::time_point::min();
-    if (remove(hurried)) insert(hurried);
-  }
-
+  bool running_in_this_thread() const noexcept { return detail::process::this_thread.loop == this; }
   std::size_t pending_timers() const noexcept { return timer_count_.load(std::memory_order_relaxed); }
 
-  /// Runs the queued jobs in order, then the timers that are due, and returns how many. Whatever they add
-  /// waits for the next tick.
+  /// Sets the loop's time. Runs the queued jobs in order, then the timers that are due, and returns how many.
+  /// Whatever they add waits for the next tick.
   std::size_t tick(clock::time_point now) noexcept {
-    job* const due = take_timers(now);
-    const std::size_t jobs = drain(take_jobs(), &job::run);
-    return jobs + drain(due, &job::run);
-  }
-  std::size_t tick() noexcept {
-    return pending_timers() == 0 ? drain(take_jobs(), &job::run) : tick(clock::now());
+    detail::run_put_off();
+    set_time(now);
+    return run_each(take(now));
   }
 
-  /// Ticks until stop is requested, and sleeps while there is nothing to do.
+  /// The same, by the steady clock.
+  std::size_t tick() noexcept {
+    detail::run_put_off();
+    if (driver_ != driver::steady_clock) [[unlikely]] {
+      set_time(std::nullopt);
+    }
+    if (pending_timers() > 0) return run_each(take(clock::now()));
+    if (!is_stirred()) return 0;
+    held_lock lock(lock_);
+    job* const queued = take_queued();
+    lock.unlock();
+    return run_each(queued);
+  }
+
+  /// Ticks by the steady clock until stop is requested, and sleeps while there is nothing to do.
   void run(const std::stop_token& stop = {}) noexcept {
     const std::stop_callback on_stop(stop, [this] {
-      const std::lock_guard lock(mutex_);
-      wakeup_.notify_one();
+      held_lock lock(lock_);
+      wake(lock);
     });
+    detail::poller look;
     while (!stop.stop_requested()) {
       tick();
-      if (!detail::soon([this] { return inbox_.load(std::memory_order_relaxed) != 0; })) sleep(stop);
+      if (!look.poll([this] { return is_stirred(); }, detail::poller::wake_time)) sleep(stop);
     }
   }
 
  private:
-  // The inbox is the newest queued job, or 0, or `asleep`, which is set and cleared under the lock.
-  static constexpr std::uintptr_t asleep = 1;
+  using held_lock = std::unique_lock<detail::spin_lock>;
+  enum class driver { none_yet, steady_clock, application };
 
-  bool try_push(job& work) noexcept {
-    std::uintptr_t newest = inbox_.load(std::memory_order_relaxed);
-    do {
-      if (newest == asleep) return false;
-      work.next = reinterpret_cast<job*>(newest);
-    } while (!inbox_.compare_exchange_weak(newest, reinterpret_cast<std::uintptr_t>(&work),
-                                           std::memory_order_release));  // publishes the job
+  /// Calls `add` under the lock, and wakes the loop if it returns true.
+  template <class Add>
+  PERCYCLE_INLINE void send(job& work, Add add) noexcept {
+    held_lock lock(lock_of(this));
+    if (!exists(this, kind::loop) && !running_in_this_thread()) [[unlikely]] {
+      lock.unlock();
+      return work.refuse();
+    }
+    if (add()) wake(lock);
+  }
+
+  PERCYCLE_INLINE void wake(held_lock& lock) noexcept {
+    if (asleep_ == nullptr) [[likely]] {
+      return;
+    }
+    detail::sleeper* const bed = std::exchange(asleep_, nullptr);
+    lock.unlock();
+    bed->wake();
+  }
+
+  bool queue(job& work) noexcept {
+    jobs_.push(work);
+    return stir();
+  }
+
+  bool stir() noexcept {
+    stirred_.store(true, std::memory_order_relaxed);
     return true;
   }
 
-  job* take_jobs() noexcept {
-    if (inbox_.load(std::memory_order_relaxed) == 0) return nullptr;
-    return reversed(
-        reinterpret_cast<job*>(inbox_.exchange(0, std::memory_order_acquire)));  // pairs with a push
+  bool is_stirred() const noexcept { return stirred_.load(std::memory_order_relaxed); }
+  void count_timers() noexcept { timer_count_.store(timers_.size(), std::memory_order_relaxed); }
+  clock::time_point time() const noexcept { return driver_ == driver::application ? time_ : clock::now(); }
+
+  void set_time(std::optional<clock::time_point> given) noexcept {
+    const std::lock_guard lock(lock_);
+    if (given && driver_ == driver::none_yet) rebase_timers(*given);
+    driver_ = given ? driver::application : driver::steady_clock;
+    time_ = given.value_or(time_);
   }
 
-  job* take_timers(clock::time_point now) noexcept {
-    const std::lock_guard lock(mutex_);
-    job* due = nullptr;
-    while (!timers_.empty() && timers_.begin()->first <= now) {
-      timer& first = *timers_.begin()->second;
-      remove(first);
-      if (first.claim() != nullptr) {
-        due = first.before(due);
-      } else {
-        ++late_cancelers_;
-      }
+  /// The application's clock may start anywhere, so an earlier delay is counted from the first tick at most.
+  void rebase_timers(clock::time_point start) noexcept {
+    for (detail::timer_heap before = std::exchange(timers_, {}); before.size() > 0;) {
+      const clock::time_point deadline = before.first_deadline();
+      auto& early = static_cast<timer&>(before.first());
+      before.remove(early);
+      early.enter(std::min(deadline, detail::later_by(start, early.wait_)));
     }
-    return reversed(due);
   }
 
-  void withdraw(timer& claimed) noexcept {
-    const std::lock_guard lock(mutex_);
-    if (!remove(claimed) && --late_cancelers_ == 0) wakeup_.notify_one();
+  /// The queued jobs, and then the timers that are due.
+  job* take(clock::time_point now) noexcept {
+    const std::lock_guard lock(lock_);
+    while (timers_.size() > 0 && timers_.first_deadline() <= now) {
+      auto& due = static_cast<timer&>(timers_.first());
+      due.remove();
+      jobs_.push(due);
+    }
+    if (wake_at_ <= now) wake_at_ = timers_.first_deadline();
+    return take_queued();
   }
 
-  static job* reversed(job* list) noexcept {
-    job* result = nullptr;
-    while (list != nullptr) result = std::exchange(list, list->next)->before(result);
-    return result;
+  PERCYCLE_INLINE job* take_queued() noexcept {
+    stirred_.store(false, std::memory_order_relaxed);
+    return jobs_.take_all();
   }
 
-  static std::size_t drain(job* list, void (job::*action)() noexcept) noexcept {
+  template <class Action>
+  PERCYCLE_INLINE static std::size_t drain(job* list, Action action) noexcept {
     std::size_t count = 0;
-    for (; list != nullptr; ++count) (std::exchange(list, list->next)->*action)();
+    for (; list != nullptr; ++count) {
+      job& work = *std::exchange(list, list->next);
+      if (list != nullptr) detail::prefetch(list, SIZE_MAX);
+      action(work);
+    }
     return count;
   }
 
-  void insert(timer& added) noexcept {
-    added.place_ = timers_.emplace_hint(timers_.end(), added.deadline, &added);
-    timer_count_.store(timers_.size(), std::memory_order_relaxed);
-    if (added.deadline >= wake_at_) return;
-    wake_at_ = added.deadline;
-    wakeup_.notify_one();
-  }
-
-  bool remove(timer& unwanted) noexcept {
-    if (!unwanted.place_) return false;
-    timers_.erase(*std::exchange(unwanted.place_, std::nullopt));
-    timer_count_.store(timers_.size(), std::memory_order_relaxed);
-    return true;
+  PERCYCLE_INLINE std::size_t run_each(job* list) noexcept {
+    const detail::scoped_value<const run_loop*> ticking(detail::process::this_thread.loop, this);
+    return drain(list, [](job& work) { detail::run_to_end(work); });
   }
 
   void sleep(const std::stop_token& stop) noexcept {
-    std::unique_lock lock(mutex_);
+    detail::sleeper bed;
+    held_lock lock(lock_);
     const clock::time_point now = clock::now();
-    if (wake_at_ <= now) wake_at_ = timers_.empty() ? clock::time_point::max() : timers_.begin()->first;
-    std::uintptr_t empty = 0;
-    if (wake_at_ <= now || stop.stop_requested() ||
-        !inbox_.compare_exchange_strong(empty, asleep, std::memory_order_relaxed)) {
-      return;
-    }
-    wakeup_.wait_until(lock, clock::time_point(wake_at_));
-    mark_awake();
+    if (wake_at_ <= now) wake_at_ = timers_.first_deadline();
+    const clock::time_point deadline = wake_at_;
+    if (deadline <= now || !jobs_.empty() || stop.stop_requested()) return;
+    asleep_ = &bed;
+    lock.unlock();
+    if (bed.sleep_until(deadline)) return;
+    lock.lock();
+    const bool waker_is_coming = std::exchange(asleep_, nullptr) == nullptr;
+    lock.unlock();
+    if (waker_is_coming) bed.sleep_until(detail::never);
   }
 
-  void mark_awake() noexcept {
-    if (inbox_.load(std::memory_order_relaxed) == asleep) inbox_.store(0, std::memory_order_relaxed);
-  }
-
-  std::atomic<std::uintptr_t> inbox_ = 0;
-  std::atomic<std::size_t> timer_count_ = 0;  // lets a tick skip the clock and the lock
-  std::mutex mutex_;
-  std::condition_variable wakeup_;
-  timer_map timers_;
-  std::size_t late_cancelers_ = 0;  // have claimed a timer that then fell due, and have yet to take the lock
+  detail::spin_lock& lock_ = lock_of(this);
+  // All the rest is under that lock. The atomics let a tick skip it and the clock.
+  detail::job_queue jobs_;
+  detail::timer_heap timers_;
+  std::atomic<bool> stirred_ = false;  // by a job or an earlier timer, since the last tick
+  std::atomic<std::size_t> timer_count_ = 0;
+  driver driver_ = driver::none_yet;
+  clock::time_point time_;
+  detail::sleeper* asleep_ = nullptr;
   // Not after the first deadline. It stays when that timer is canceled, so a stream of timeouts that are
   // never needed wakes the loop once, and not once each.
-  clock::time_point wake_at_ = clock::time_point::max();
+  clock::time_point wake_at_ = detail::never;
 };
 
 namespace detail {
@@ -215,7 +266,10 @@ namespace process {
 PERCYCLE_EXPORT inline run_loop& timer_loop() {
   static run_loop* const loop = [] {
     auto made = std::make_unique<run_loop>();
-    std::thread([started = made.get()] { started->run(); }).detach();
+    start_thread([started = made.get()] {
+      this_thread.is_timer_thread = true;
+      started->run();
+    });
     return made.release();
   }();
   return *loop;

@@ -1,13 +1,14 @@
-// Going on later or elsewhere: yield, delay, switch_to and a delayed executor.
+// Going on later or elsewhere: waits on a loop, switch_to and a delayed executor.
 #pragma once
 
 #include <chrono>
+#include <concepts>
 #include <coroutine>
-#include <optional>
+#include <cstddef>
+#include <type_traits>
 #include <utility>
 
-#include "percycle/completion/detail/stop_token.hpp"
-#include "percycle/completion/run_loop.hpp"
+#include "percycle/completion/detail/loop_waits.hpp"
 #include "percycle/completion/task.hpp"
 #include "percycle/completion/thread_pool.hpp"
 
@@ -15,49 +16,22 @@ namespace percycle {
 
 namespace detail {
 
-struct yield_node final : job, task_node<yield_node, void>, pooled {
-  job* step(job* rest) noexcept override { return finish(rest, std::in_place); }
-  job* step_refused(job* rest) noexcept override { return finish(rest, failure(errc::refused)); }
-};
-
-/// A stop request only makes the timer due. The loop alone completes the delay, so it completes once.
-class delay_node final : public run_loop::timer, public task_node<delay_node, void>, public pooled {
- public:
-  delay_node(run_loop& loop, clock::time_point due, std::stop_token stop) noexcept : stop_(std::move(stop)) {
-    deadline = due;
-    on_stop_.emplace(stop_, expedite{&loop, this});
-    loop.schedule(*this);
-  }
-
- private:
-  struct expedite {
-    void operator()() const noexcept { loop->expedite(*hurried); }
-    run_loop* loop;
-    timer* hurried;
-  };
-
-  job* step(job* rest) noexcept override {
-    on_stop_.reset();
-    return stop_.stop_requested() ? finish(rest, failure::canceled()) : finish(rest, std::in_place);
-  }
-
-  job* step_refused(job* rest) noexcept override {
-    on_stop_.reset();
-    return finish(rest, failure(errc::refused));
-  }
-
-  std::stop_token stop_;
-  std::optional<std::stop_callback<expedite>> on_stop_;
-};
-
-template <class Executor>
+template <class Executor, bool Returns = false>
 class [[nodiscard]] switch_awaiter final : job {
  public:
   explicit switch_awaiter(Executor& target) noexcept : target_(target) {}
 
+  /// Ends the coroutine with errc::refused, where a plain `co_await` would throw it.
+  auto or_return() const noexcept { return switch_awaiter<Executor, true>(target_); }
+
   bool await_ready() const noexcept { return false; }
-  void await_suspend(std::coroutine_handle<> coroutine) {
-    coroutine_ = coroutine;
+  template <class Promise>
+  PERCYCLE_INLINE void await_suspend(std::coroutine_handle<Promise> coroutine) {
+    static_assert(!Returns || task_promise<Promise>, "or_return needs a coroutine that returns a task");
+    if constexpr (task_promise<Promise> && expects_work<Executor>) {
+      if (work_guard guard = target_.expect_work()) coroutine.promise().guard = std::move(guard);
+    }
+    waiter_ = coroutine;
     target_.execute(*this);
   }
   void await_resume() const {
@@ -65,14 +39,19 @@ class [[nodiscard]] switch_awaiter final : job {
   }
 
  private:
-  job* step(job* rest) noexcept override { return resume(coroutine_, rest); }
+  job* step(job* rest) noexcept override {
+    if (refused_ && (Returns || waiter_.must_end(errc::refused))) [[unlikely]] {
+      return waiter_.end(errc::refused, rest);
+    }
+    return waiter_.resume(rest);
+  }
   job* step_refused(job* rest) noexcept override {
     refused_ = true;
-    return step(rest);
+    return before(rest);
   }
 
   Executor& target_;
-  std::coroutine_handle<> coroutine_;
+  suspended waiter_;
   bool refused_ = false;
 };
 
@@ -84,23 +63,43 @@ auto switch_to(Executor& target) noexcept {
   return detail::switch_awaiter<Executor>(target);
 }
 
-/// Completes in the loop's next tick.
-inline task<> yield(run_loop& loop) {
-  auto* const node = new detail::yield_node;
-  loop.execute(*node);
+// Each wait on a loop ends in one of its ticks: as canceled, in the first one after a stop request.
+
+/// Asks `holds()` once in each tick, until it is true.
+template <class Condition>
+  requires std::predicate<std::decay_t<Condition>&>
+task<> wait_until(run_loop& loop, Condition&& holds, const cancel_token& stop = {}) {
+  using node = detail::tick_wait<std::decay_t<Condition>>;
+  return task<>((new node(loop, std::forward<Condition>(holds)))->start(stop));
+}
+
+/// Waits for so many ticks, and for one at least.
+inline task<> delay_frames(run_loop& loop, std::ptrdiff_t frames, const cancel_token& stop = {}) {
+  return wait_until(loop, [frames]() mutable { return frames-- <= 1; }, stop);
+}
+
+inline task<> yield(run_loop& loop, const cancel_token& stop = {}) { return delay_frames(loop, 1, stop); }
+
+/// Waits until the loop's time has reached `deadline`.
+inline task<> delay_until(run_loop& loop, run_loop::clock::time_point deadline,
+                          const cancel_token& stop = {}) {
+  auto* const node = new detail::timed_wait(loop, stop);
+  node->start_at(deadline);
   return task<>(node);
 }
 
-/// Completes in the loop's first tick after `wait`, or as canceled in its first tick after a stop request.
+/// Waits until the loop's time has moved on by `wait`.
 template <class Rep, class Period>
-task<> delay(run_loop& loop, std::chrono::duration<Rep, Period> wait, std::stop_token stop = {}) {
-  return task<>(new detail::delay_node(loop, detail::deadline_after(wait), std::move(stop)));
+task<> delay(run_loop& loop, std::chrono::duration<Rep, Period> wait, const cancel_token& stop = {}) {
+  auto* const node = new detail::timed_wait(loop, stop);
+  node->start_after(detail::clock_duration(wait));
+  return task<>(node);
 }
 
 /// The same, on the shared timer thread.
 template <class Rep, class Period>
-task<> delay(std::chrono::duration<Rep, Period> wait, std::stop_token stop = {}) {
-  return delay(detail::timer_loop(), wait, std::move(stop));
+task<> delay(std::chrono::duration<Rep, Period> wait, const cancel_token& stop = {}) {
+  return delay(detail::timer_loop(), wait, stop);
 }
 
 /// Passes each job to another executor after a wait on the shared timer thread.
@@ -111,12 +110,12 @@ class delayed_executor {
       : wait_(wait), target_(target) {}
 
   void execute(job& work) const {
-    delay(wait_).on_complete([&work, target = target_](outcome<void>&& /*elapsed*/) {
-      try {
-        target.execute(work);
-      } catch (...) {
-        work.refuse();
-      }
+    delay(wait_).on_complete([&work, target = target_, guard = target_.expect_work()](outcome<void>&&) {
+      detail::attempt([&] { target.execute(work); },
+                      [&](const failure& why) {
+                        detail::report_unread(why);
+                        work.refuse();
+                      });
     });
   }
 

@@ -20,7 +20,7 @@ PERCYCLE_INLINE inline bool settle(Core* core, std::uint64_t shared_version, Arg
   const std::uint64_t seen = shared_version == 0 ? core->state().look() : core->state().claim(shared_version);
   if (shared_version != 0 && seen == 0) return false;
   core->write(std::forward<Args>(args)...);
-  job::run_all(core->publish(seen, nullptr));
+  run_nested(core->publish(seen, nullptr));
   return true;
 }
 

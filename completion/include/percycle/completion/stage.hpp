@@ -16,6 +16,10 @@ namespace percycle {
 
 template <class T = void>
 class future;
+template <class T = void>
+class stage;
+template <class T, threading Mode>
+future<T> to_future(task<T, Mode> input);
 
 /// Asks for a callback to run on the future's default executor.
 inline constexpr struct async_t {
@@ -66,11 +70,11 @@ struct access {
     auto* const node = new link<T, U, Trigger, Step>(inherited, where.resolve(inherited), std::move(step));
     job* ready = nullptr;
     if constexpr (std::is_lvalue_reference_v<Stage>) {
-      ready = from->attach(*node, nullptr);
+      ready = from->attach(*node, node->follow(*from, nullptr));
     } else {
-      ready = std::exchange(input.state_, nullptr)->attach_and_release(*node, nullptr);
+      ready = std::exchange(input.state_, nullptr)->attach_and_release(*node, *node, nullptr);
     }
-    if (ready != nullptr) run_nested(ready);
+    run_nested_if_any(ready);
     return adopt<U>(node);
   }
 
@@ -79,6 +83,25 @@ struct access {
     const executor_ref inherited = input.checked()->default_executor;
     return derive<U, Trigger>(std::forward<Stage>(input), where, std::move(step), inherited);
   }
+
+  /// Calls `notice()` once there is an outcome, which it does not read.
+  template <class Stage, class Notice, class T = typename Stage::value_type>
+  static void on_outcome(const Stage& input, Notice notice) {
+    derive<T, trigger::any>(input, {}, [notice = std::move(notice)](result<T>& given) mutable {
+      notice();
+      return std::move(given);
+    });
+  }
+
+  /// The state behind a future or a task that a callback has returned.
+  template <class U, class Returned>
+  static future_state<U>* state_to_follow(Returned returned) {
+    if constexpr (any_task<Returned>) {
+      return release(to_future(std::move(returned)));
+    } else {
+      return release(stage<U>(std::move(returned)));
+    }
+  }
 };
 }  // namespace detail
 
@@ -86,7 +109,7 @@ struct access {
 ///
 /// A callback takes the value as `const T&` or `T`, or as `T&&` to own it, or takes nothing. What it throws
 /// fails the derived future.
-template <class T = void>
+template <class T>
 class stage {
   using access = detail::access;
   using result = detail::result<T>;
@@ -103,13 +126,17 @@ class stage {
     return *this;
   }
   PERCYCLE_INLINE ~stage() {
-    if (state_ != nullptr) job::run_all(state_->release(nullptr));
+    if (state_ != nullptr) detail::run_nested_if_any(state_->release(nullptr));
   }
 
   /// False once moved from.
   bool valid() const noexcept { return state_ != nullptr; }
   bool ready() const { return static_cast<bool>(checked()->peek()); }
-  percycle::status status() const { return ready() ? wait().status() : status::pending; }
+  percycle::status status() const {
+    const detail::result_view<T> given = checked()->peek();
+    if (!given) return status::pending;
+    return given.failed() != nullptr ? given.failed()->status() : status::value;
+  }
 
   /// Sleeps until there is an outcome. This and `get` give a scalar by value, and any other type by a
   /// reference that lasts as long as a handle does.
@@ -118,7 +145,7 @@ class stage {
   /// Whether the outcome came in time.
   template <class Rep, class Period>
   bool wait_for(std::chrono::duration<Rep, Period> limit) const {
-    return ready() || block(state_, detail::deadline_after(limit));
+    return ready() || block(state_, detail::later_by(detail::clock::now(), detail::clock_duration(limit)));
   }
 
   /// Waits, and gives the value or throws the failure.
@@ -141,13 +168,10 @@ class stage {
     return if_pending;
   }
 
-  task<T> to_task() const {
-    auto* const from = checked();
-    auto* const bridge = new detail::task_bridge<T>;
-    job::run_all(from->attach(*bridge, nullptr));
-    return task<T>(bridge);
-  }
-  auto operator co_await() const { return to_task().operator co_await(); }
+  task<T> to_task() const { return bridge(detail::producer::can_give_up::yes); }
+  auto operator co_await() const { return bridge(detail::producer::can_give_up::no).operator co_await(); }
+  /// As for a task.
+  auto or_return() const { return bridge(detail::producer::can_give_up::no).or_return(); }
 
   /// The future of `callback(value)`.
   template <class F>
@@ -159,11 +183,11 @@ class stage {
     return apply(std::move(*this), std::move(callback), where);
   }
 
-  /// The outcome of the future that `callback(value)` returns.
+  /// The outcome of the future or task that `callback(value)` returns.
   template <class F, class U = typename detail::call_result<F, T>::value_type>
   future<U> compose(F callback, placement where = {}) const {
     return access::derive<U, trigger::value>(*this, where, [f = std::move(callback)](result& input) mutable {
-      return access::release(stage<U>(detail::call_with_values(f, input)));
+      return access::state_to_follow<U>(detail::call_with_values(f, input));
     });
   }
 
@@ -171,7 +195,7 @@ class stage {
   template <class F, class U = std::decay_t<std::invoke_result_t<F&, const outcome<T>&>>>
   future<U> handle(F callback, placement where = {}) const {
     return access::derive<U, trigger::any>(*this, where, [f = std::move(callback)](result& input) mutable {
-      return detail::result<U>::of([&] { return f(input.whole()); });
+      return detail::result<U>::of([&] { return call_with_outcome(f, input); });
     });
   }
 
@@ -179,11 +203,11 @@ class stage {
   template <std::invocable<const outcome<T>&> F>
   future<T> when_complete(F callback, placement where = {}) const {
     return access::derive<T, trigger::any>(*this, where, [f = std::move(callback)](result& input) mutable {
-      try {
-        f(input.whole());
-      } catch (...) {
-        if (input.failed() == nullptr) throw;
-      }
+      detail::attempt([&] { static_cast<void>(call_with_outcome(f, input)); },
+                      [&](failure thrown) {
+                        if (input.failed() != nullptr) return detail::report_unread(thrown);
+                        input = result::make(std::move(thrown));
+                      });
       return std::move(input);
     });
   }
@@ -191,19 +215,19 @@ class stage {
   /// The same value, or `callback(failure)` in place of a failure.
   template <std::invocable<const failure&> F>
   future<T> exceptionally(F callback, placement where = {}) const {
-    return access::derive<T, trigger::failure>(*this, where,
-                                               [f = std::move(callback)](result& input) mutable {
-                                                 return result::of([&] { return f(*input.failed()); });
-                                               });
+    return access::derive<T, trigger::failure>(
+        *this, where, [f = std::move(callback)](result& input) mutable {
+          return result::of([&] { return call_with_failure(f, input); });
+        });
   }
 
-  /// The same value, or the outcome of the future that `callback(failure)` returns.
+  /// The same value, or the outcome of the future or task that `callback(failure)` returns.
   template <std::invocable<const failure&> F>
   future<T> exceptionally_compose(F callback, placement where = {}) const {
-    return access::derive<T, trigger::failure>(*this, where,
-                                               [f = std::move(callback)](result& input) mutable {
-                                                 return access::release(stage(f(*input.failed())));
-                                               });
+    return access::derive<T, trigger::failure>(
+        *this, where, [f = std::move(callback)](result& input) mutable {
+          return access::state_to_follow<T>(call_with_failure(f, input));
+        });
   }
 
   /// A new future with the same outcome. Completing it leaves this one alone.
@@ -218,7 +242,7 @@ class stage {
   /// Stop is requested once there is an outcome, since work towards one is then of no use.
   std::stop_token stop_token() const {
     const std::stop_source stopper;
-    when_complete([stopper = stopper](const outcome<T>&) mutable { stopper.request_stop(); });
+    access::on_outcome(*this, [stopper = stopper]() mutable { stopper.request_stop(); });
     return stopper.get_token();
   }
 
@@ -241,21 +265,45 @@ class stage {
     return access::derive<U, trigger::value>(std::forward<Self>(self), where, std::move(step));
   }
 
+  template <class F>
+  static decltype(auto) call_with_outcome(F& callback, const result& input) {
+    return detail::call_once(
+        std::move(callback), [&](F& kept) -> decltype(auto) { return kept(input.whole()); },
+        [&] { return result::share(input); });
+  }
+
+  template <class F>
+  static decltype(auto) call_with_failure(F& callback, const result& input) {
+    input.mark_read();
+    return detail::call_once(
+        std::move(callback), [&](F& kept) -> decltype(auto) { return kept(*input.failed()); },
+        [&] { return result::share(input); });
+  }
+
+  task<T> bridge(detail::producer::can_give_up can) const {
+    auto* const from = checked();
+    job* swept = nullptr;
+    auto* const node = new detail::task_bridge<T>(can, from->make_room(swept));
+    job::run_all(from->attach(*node, nullptr));  // it has no waiter yet, so nothing follows from it
+    detail::run_nested(swept);
+    return task<T>(node);
+  }
+
   PERCYCLE_INLINE detail::result_view<T> awaited() const {
     const detail::result_view<T> given = checked()->peek();
-    return given ? given : block(state_, detail::clock::time_point::max());
+    return given ? given : block(state_, detail::never);
   }
 
   /// Gives none at the deadline.
   [[gnu::noinline]] static detail::result_view<T> block(detail::future_state<T>* state,
                                                         detail::clock::time_point deadline) {
-    detail::run_put_off();
-    if (!detail::soon([state] { return state->is_done(); })) {
+    const bool may_give_up = deadline != detail::never;
+    const auto is_done = [state] { return state->is_done(); };
+    if (!detail::ends_without_sleep(is_done, may_give_up ? nullptr : state->producer())) {
       auto* const reader = new detail::wakeup<T>;
-      const bool may_give_up = deadline != detail::clock::time_point::max();
       job::run_all(may_give_up ? state->attach_perishable(*reader, nullptr)
                                : state->attach(*reader, nullptr));
-      reader->sleep_until(deadline);
+      detail::block(*reader, deadline);
       reader->leave();
     }
     return state->peek();

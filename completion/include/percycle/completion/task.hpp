@@ -4,6 +4,7 @@
 #include <concepts>
 #include <coroutine>
 #include <functional>
+#include <memory>
 #include <type_traits>
 #include <utility>
 
@@ -14,6 +15,20 @@
 #include "percycle/completion/detail/trampoline.hpp"
 
 namespace percycle {
+
+namespace detail {
+template <class Type>
+inline constexpr bool is_task = false;
+template <class T, threading Mode>
+inline constexpr bool is_task<task<T, Mode>> = true;
+template <class Type>
+concept any_task = is_task<Type>;
+
+/// Calls a callback that is called only once. A lambda that is a coroutine reads its captures through its
+/// closure, so one that returns a task is kept until that task ends, and so is `also`.
+template <class F, class Call, class... Also>
+decltype(auto) call_once(F&& callback, Call call, Also... also);
+}  // namespace detail
 
 /// One result, for one waiter. Reading, awaiting or attaching consumes the task; dropping it lets the work
 /// go on unwatched. Like any object, a task is used by one thread at a time.
@@ -42,7 +57,7 @@ class [[nodiscard]] task {
 
   /// False once consumed or moved from.
   bool valid() const noexcept { return core_ != nullptr; }
-  bool ready() const { return checked(errc::second_read)->state().is_done(); }
+  bool ready() const { return checked(errc::second_read)->is_ready(); }
   percycle::status status() const { return ready() ? core_->result().status() : status::pending; }
 
   /// Reads a result that is there: the value, or a throw of the failure.
@@ -52,9 +67,9 @@ class [[nodiscard]] task {
 
   /// Sleeps until the result is there. A local task that is not ready throws, since nobody could wake it.
   PERCYCLE_INLINE void wait() {
-    if (checked(errc::second_waiter)->state().is_done()) return;
+    if (checked(errc::second_waiter)->is_ready()) return;
     if constexpr (Mode == threading::local) detail::misuse(errc::not_ready);
-    core_ = block(std::exchange(core_, nullptr));  // empty meanwhile, which turns a second waiter away
+    block();
   }
 
   /// Waits, then takes.
@@ -67,7 +82,8 @@ class [[nodiscard]] task {
   /// the callback throws goes to the handler of unread failures.
   template <std::invocable<outcome<T>> F>
   void on_complete(F&& callback) {
-    if (checked(errc::second_waiter)->state().is_done()) {
+    if (checked(errc::second_waiter)->is_ready() && detail::may_nest()) {
+      const detail::nesting level;
       return deliver(std::exchange(core_, nullptr), std::forward<F>(callback));
     }
     auto* node = new continuation<std::decay_t<F>>(core_, std::forward<F>(callback));
@@ -78,12 +94,17 @@ class [[nodiscard]] task {
   void detach() noexcept { *this = task(); }
 
   auto operator co_await() { return awaiter<reads::value>(release(errc::second_waiter)); }
+  /// `co_await task.or_return()` gives the value, or ends the coroutine with the failure, without a throw.
+  auto or_return() { return awaiter<reads::value_or_return>(release(errc::second_waiter)); }
   /// `co_await task.as_outcome()` gives an outcome<T> and does not throw its failure.
   auto as_outcome() { return awaiter<reads::outcome>(release(errc::second_waiter)); }
   /// `co_await task.when_ready()` gives the task back, finished and unread.
   auto when_ready() { return awaiter<reads::nothing>(release(errc::second_waiter)); }
 
  private:
+  friend core* core_of(const task& of) noexcept { return of.core_; }
+  friend core* release_core(task& of) noexcept { return std::exchange(of.core_, nullptr); }
+
   /// Recycles the core when the read is over, however it ends.
   class reading {
    public:
@@ -111,30 +132,61 @@ class [[nodiscard]] task {
     F callback;
   };
 
-  enum class reads { value, outcome, nothing };
+  enum class reads { value, value_or_return, outcome, nothing };
 
   template <reads What>
   class awaiter final : job {
    public:
     explicit awaiter(core* state) noexcept : task_(state) {}
 
-    bool await_ready() const { return task_.ready(); }
-    bool await_suspend(std::coroutine_handle<> coroutine) noexcept {
-      coroutine_ = coroutine;
-      return task_.core_->attach(*this);
+    PERCYCLE_INLINE bool await_ready() const noexcept {
+      return task_.core_->state().is_done() && (!returns || task_.core_->result().has_value());
+    }
+    template <class Promise>
+    PERCYCLE_INLINE bool await_suspend(std::coroutine_handle<Promise> coroutine) noexcept {
+      static_assert(!returns || detail::task_promise<Promise>,
+                    "or_return needs a coroutine that returns a task");
+      waiter_ = coroutine;
+      if constexpr (returns) {
+        if (!task_.core_->state().is_done() && task_.core_->attach(*this)) return true;
+        return returned_at_once();
+      } else {
+        return task_.core_->attach(*this);
+      }
     }
     PERCYCLE_INLINE auto await_resume() {
       core* const finished = std::exchange(task_.core_, nullptr);
-      if constexpr (What == reads::value) return reading(finished).value();
+      if constexpr (What == reads::value || returns) return reading(finished).value();
       if constexpr (What == reads::outcome) return reading(finished).whole();
       if constexpr (What == reads::nothing) return task(finished);
     }
 
    private:
-    job* step(job* rest) noexcept override { return detail::resume(coroutine_, rest); }
+    static constexpr bool returns = What == reads::value_or_return;
+
+    job* step(job* rest) noexcept override {
+      if (const failure* failed = task_.core_->result().failure()) [[unlikely]] {
+        if (returns || (What != reads::nothing && waiter_.must_end(*failed))) return end_waiter(rest);
+      }
+      return waiter_.resume(rest);
+    }
+
+    /// Not inlined, because it frees the frame.
+    [[gnu::noinline]] bool returned_at_once() noexcept {
+      if (task_.core_->result().has_value()) return false;
+      void* const frame = waiter_.frame();
+      detail::continue_after(frame, end_waiter(nullptr));
+      return true;
+    }
+
+    /// This awaiter goes with the frame.
+    job* end_waiter(job* rest) noexcept {
+      reading input(std::exchange(task_.core_, nullptr));
+      return waiter_.end(*input.whole().failure(), rest);
+    }
 
     task task_;
-    std::coroutine_handle<> coroutine_;
+    detail::suspended waiter_;
   };
 
   PERCYCLE_INLINE core* checked(errc otherwise) const {
@@ -149,32 +201,30 @@ class [[nodiscard]] task {
 
   PERCYCLE_INLINE core* release_ready() {
     core* const state = checked(errc::second_read);
-    if (!state->state().is_done()) detail::misuse(errc::not_ready);
+    if (!state->is_ready()) detail::misuse(errc::not_ready);
     core_ = nullptr;
     return state;
   }
 
   template <class F>
   static void deliver(core* state, F&& callback) noexcept {
-    try {
-      std::invoke(std::forward<F>(callback), reading(state).whole());
-    } catch (...) {
-      detail::report_unread(failure::current());
-    }
+    const auto call = [&](auto& kept) { return std::invoke(std::forward<F>(kept), reading(state).whole()); };
+    detail::attempt([&] { static_cast<void>(detail::call_once(std::forward<F>(callback), call)); },
+                    detail::report_unread);
   }
 
-  [[gnu::noinline]] static core* block(core* state) noexcept {
+  [[gnu::noinline]] void block() {
     struct alarm final : job, detail::sleeper {
       job* step(job* rest) noexcept override {
         wake();
         return rest;
       }
     };
-    detail::run_put_off();
-    if (detail::soon([state] { return state->state().is_done(); })) return state;
+    core* const state = core_;
+    const detail::scoped_value<core*> turns_a_second_waiter_away(core_, nullptr);
+    if (detail::ends_without_sleep([state] { return state->state().is_done(); })) return;
     alarm waiter;
-    if (state->attach(waiter)) waiter.sleep_until(detail::clock::time_point::max());
-    return state;
+    if (state->attach(waiter)) detail::block(waiter, detail::never);
   }
 
   core* core_ = nullptr;
@@ -183,5 +233,55 @@ class [[nodiscard]] task {
 /// A task whose producer and waiter are on one thread. It uses no locked instruction.
 template <class T = void>
 using local_task = task<T, threading::local>;
+
+namespace detail {
+template <class T, threading Mode>
+task<T, Mode> task_for(task_node<T, Mode>* node) noexcept {
+  return task<T, Mode>(node);
+}
+
+template <class Task, class... Args>
+PERCYCLE_INLINE inline Task finished_task(Args&&... args) {
+  auto* const slot = core<typename Task::value_type, Task::mode>::rent_slot();
+  slot->write(std::forward<Args>(args)...);
+  slot->publish_unshared();
+  return Task(slot);
+}
+
+template <class T, threading Mode, class... Kept>
+task<T, Mode> keep_until_end(task<T, Mode> pending, Kept... /*kept*/) {
+  co_return co_await pending.or_return();
+}
+
+template <class F>
+struct pooled_copy : pooled {
+  F callback;
+};
+
+template <class F, class Call, class... Also>
+PERCYCLE_INLINE inline decltype(auto) call_once(F&& callback, Call call, Also... also) {
+  if constexpr (any_task<decltype(call(callback))>) {
+    std::unique_ptr<pooled_copy<std::decay_t<F>>> kept(
+        new pooled_copy<std::decay_t<F>>{{}, std::forward<F>(callback)});
+    auto started = call(kept->callback);
+    if (!started.valid() || started.ready()) return started;
+    return keep_until_end(std::move(started), std::move(kept), also()...);
+  } else {
+    return call(callback);
+  }
+}
+}  // namespace detail
+
+template <class T>
+task<std::decay_t<T>> ready_task(T&& value) {
+  return detail::finished_task<task<std::decay_t<T>>>(std::in_place, std::forward<T>(value));
+}
+
+inline task<> ready_task() { return detail::finished_task<task<>>(std::in_place); }
+
+template <class T = void>
+task<T> failed_task(failure failed) {
+  return detail::finished_task<task<T>>(std::move(failed));
+}
 
 }  // namespace percycle

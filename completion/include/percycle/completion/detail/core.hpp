@@ -7,8 +7,10 @@
 #include <utility>
 
 #include "percycle/completion/detail/atomic.hpp"
+#include "percycle/completion/detail/owners.hpp"
 #include "percycle/completion/detail/pool.hpp"
-#include "percycle/completion/executor.hpp"
+#include "percycle/completion/detail/pooled.hpp"
+#include "percycle/completion/job.hpp"
 #include "percycle/completion/outcome.hpp"
 
 namespace percycle {
@@ -23,7 +25,8 @@ namespace detail {
 ///   done       the outcome is written
 ///   waiting    the continuation is written; the waiter does nothing more until it runs
 ///   abandoned  the waiter is gone, so the completer cleans up
-/// Version 0 marks a core that is embedded in something else, and is never shared.
+/// Version 0 marks a core that is embedded in a task_node, and is never shared. There, `claimed` alone
+/// marks a join that has not started.
 template <threading Mode>
 class state_word {
  public:
@@ -70,6 +73,13 @@ class state_word {
     return seen;
   }
 
+  // Relaxed: no other thread knows a join before it starts.
+  PERCYCLE_INLINE bool is_unstarted() const noexcept {
+    return word_.load(std::memory_order_relaxed) == claimed;
+  }
+  void set_unshared(std::uint64_t only) noexcept { word_.store(only, std::memory_order_relaxed); }
+  void publish_unshared() noexcept { word_.store(version() | done, std::memory_order_relaxed); }
+
   /// Returns the flags from before, so whoever comes second knows it.
   std::uint64_t set(std::uint64_t flag) noexcept {
     if constexpr (Mode == threading::local) {
@@ -93,8 +103,36 @@ class state_word {
   atomic<std::uint64_t>& word_;
 };
 
-template <class T, threading Mode>
-struct embedded_core;
+/// A pooled node that completes one task, and goes once the result is read.
+class producer : public pooled {
+ public:
+  enum class can_give_up : bool { no, yes };
+
+  void retain() noexcept { owners_.add(); }
+  PERCYCLE_INLINE void release() noexcept {
+    if (owners_.leave()) delete this;
+  }
+
+  /// Nobody wants the result any more. A node that does nothing but wait cancels its task, now or soon. This
+  /// is called once at most, and may race with the completion.
+  [[nodiscard]] virtual job* give_up(job* rest) noexcept { return rest; }
+
+  /// Starts a join. Returns the task's continuation if it has one, and the join has ended at once.
+  [[nodiscard]] virtual job* start() noexcept { return nullptr; }
+
+  producer* rival = nullptr;  // in a when_any
+  const can_give_up gives_up;
+
+ protected:
+  explicit producer(can_give_up can) noexcept : gives_up(can) {}
+  virtual ~producer() = default;
+
+ private:
+  owners owners_{1};
+};
+
+template <class T, threading Mode = threading::concurrent>
+class task_node;
 
 /// A pooled core is never constructed or destroyed: its word outlives every use, for stale handles to see.
 template <class T, threading Mode = threading::concurrent>
@@ -127,15 +165,32 @@ class core {
     return rest;
   }
 
+  /// For a core that no other thread knows yet.
+  PERCYCLE_INLINE void publish_unshared() noexcept { state().publish_unshared(); }
+
   // The waiter's side.
 
+  PERCYCLE_INLINE bool is_ready() noexcept {
+    return state().is_done() || (state().is_unstarted() && ends_at_start());
+  }
+
   /// False if the outcome came first; the continuation will then not be run.
-  bool attach(job& continuation) noexcept {
+  PERCYCLE_INLINE bool attach(job& continuation) noexcept {
     continuation_ = &continuation;
+    if (state().is_unstarted()) {
+      state().set_unshared(word::waiting);
+      return host()->start() == nullptr;
+    }
     return (state().set(word::waiting) & word::done) == 0;
   }
 
+  producer* producer_that_can_give_up() noexcept {
+    return state().version() == 0 && host()->gives_up == producer::can_give_up::yes ? host() : nullptr;
+  }
+
   [[gnu::noinline]] void abandon() noexcept {
+    producer* const pending = is_ready() ? nullptr : producer_that_can_give_up();
+    if (pending != nullptr) static_cast<void>(pending->give_up(nullptr));  // the waiter is going
     if (state().is_done() || (state().set(word::abandoned) & word::done) != 0) discard();
   }
 
@@ -158,10 +213,14 @@ class core {
     recycle();
   }
 
-  [[gnu::noinline]] void release_host() noexcept {
-    auto* self = static_cast<embedded_core<T, Mode>*>(this);
-    self->release(self);
+  [[gnu::noinline]] bool ends_at_start() noexcept {
+    state().set_unshared(0);
+    static_cast<void>(host()->start());
+    return state().is_done();
   }
+
+  producer* host() noexcept { return static_cast<task_node<T, Mode>*>(this); }
+  [[gnu::noinline]] void release_host() noexcept { host()->release(); }
 
   atomic<std::uint64_t> word_;
   job* continuation_ = nullptr;
@@ -170,25 +229,17 @@ class core {
   };
 };
 
-/// A core inside a coroutine frame, a delay or a yield, which `release` frees once the result is read.
-template <class T, threading Mode = threading::concurrent>
-struct embedded_core : core<T, Mode> {
-  explicit embedded_core(void (*release_host)(embedded_core*)) noexcept : release(release_host) {}
-  void (*release)(embedded_core*);
-};
-
-/// The base of a pooled node that completes one task.
-template <class Node, class T>
-struct task_node : embedded_core<T> {
+template <class T, threading Mode>
+class task_node : public producer, public core<T, Mode> {
+ public:
   template <class... Args>
   [[nodiscard]] job* finish(job* rest, Args&&... args) noexcept {
     this->write(std::forward<Args>(args)...);
     return this->publish(rest);
   }
 
- private:
-  friend Node;
-  task_node() noexcept : embedded_core<T>([](embedded_core<T>* self) { delete static_cast<Node*>(self); }) {}
+ protected:
+  explicit task_node(can_give_up can = can_give_up::no) noexcept : producer(can) {}
 };
 
 }  // namespace detail

@@ -24,6 +24,13 @@ class relay final : public dependent<T>, public pooled {
     return rest;
   }
 
+  bool try_expire() noexcept override {
+    if (!target_->is_done()) return false;
+    job::run_all(target_->release(nullptr));
+    delete this;
+    return true;
+  }
+
   future_state<T>* target_;
 };
 
@@ -36,38 +43,52 @@ template <class T, class U, trigger Trigger, class Step>
 class link final : public future_state<U>, public dependent<T> {
  public:
   PERCYCLE_INLINE link(executor_ref inherited, executor_ref where, Step&& step)
-      : future_state<U>(inherited, true), where_(where), step_(std::move(step)) {}
+      : future_state<U>(inherited, true),
+        where_(where),
+        guard_(where.expect_work().release()),
+        step_(std::move(step)) {}
+
+  const job* producer() const noexcept override { return this; }
 
  private:
   job* step(job* rest) noexcept override {
     if (this->is_done()) return skip({}, rest);  // completed from outside, so the callback is of no use
     if constexpr (Trigger == trigger::value) {
-      if (const failure* failed = this->input.failed()) return fail(*failed, rest);
+      if (this->input.failed() != nullptr) return pass_failure_on(rest);
     } else if constexpr (Trigger == trigger::failure) {
       if (this->input.failed() == nullptr) return skip(std::move(this->input), rest);
     }
-    result<U> output;
-    try {
-      if (where_) {
-        std::exchange(where_, {}).execute(*this);
-        return rest;
-      }
-      if constexpr (std::is_same_v<std::invoke_result_t<Step&, result<T>&>, result<U>>) {
-        output = (*step_)(this->input);
-      } else {
-        future_state<U>* const inner = (*step_)(this->input);
-        return wait_for(inner, rest);
-      }
-    } catch (...) {
-      output = result<U>::make(failure::current());
+    if (where_) [[unlikely]] {
+      return hand_over(rest);
     }
-    return end(std::move(output), rest);
+    const auto fail = [](failure thrown) { return result<U>::make(std::move(thrown)); };
+    if constexpr (std::is_same_v<std::invoke_result_t<Step&, result<T>&>, result<U>>) {
+      return end(attempt([this] { return (*step_)(this->input); }, fail), rest);
+    } else {
+      return attempt([&] { return wait_for((*step_)(this->input), rest); },
+                     [&](failure thrown) { return skip(fail(std::move(thrown)), rest); });
+    }
   }
 
-  job* step_refused(job* rest) noexcept override { return fail(errc::refused, rest); }
+  job* step_refused(job* rest) noexcept override { return skip(result<U>::make(errc::refused), rest); }
 
-  [[gnu::noinline]] job* fail(failure failed, job* rest) noexcept {
-    return skip(result<U>::make(std::move(failed)), rest);
+  bool try_expire() noexcept override {
+    if (!this->is_done()) return false;
+    job::run_all(skip({}, nullptr));
+    return true;
+  }
+
+  [[gnu::noinline]] job* hand_over(job* rest) noexcept {
+    return attempt(
+        [&] {
+          std::exchange(where_, {}).execute(*this);
+          return rest;
+        },
+        [&](failure thrown) { return skip(result<U>::make(std::move(thrown)), rest); });
+  }
+
+  [[gnu::noinline]] job* pass_failure_on(job* rest) noexcept {
+    return skip(result<U>::pass_on(std::move(this->input)), rest);
   }
 
   [[gnu::noinline]] job* skip(result<U> output, job* rest) noexcept { return end(std::move(output), rest); }
@@ -80,32 +101,70 @@ class link final : public future_state<U>, public dependent<T> {
   job* wait_for(future_state<U>* inner, job* rest) noexcept {
     let_go();
     // NOLINTNEXTLINE(bugprone-unhandled-exception-at-new): a failure would need memory too
-    return inner->attach_and_release(*new relay<U>(this), rest);
+    return inner->attach_and_release(*new relay<U>(this), *this, rest);
   }
 
   PERCYCLE_INLINE void let_go() noexcept {
     step_.reset();
+    if (guard_ != nullptr) [[unlikely]] {
+      expected_work::releaser()(guard_);
+    }
     this->input = {};
   }
 
   executor_ref where_;
+  expected_work* guard_;  // until `let_go`, which comes exactly once
   std::optional<Step> step_;
 };
 
-/// Completes a task.
+/// Completes a task, which takes over the duty to report a failure.
 template <class T>
-class task_bridge final : public dependent<T>, public task_node<task_bridge<T>, T>, public pooled {
+class task_bridge final : public dependent<T>, public task_node<T> {
+  using can_give_up = producer::can_give_up;
+
+ public:
+  /// One that can give up costs two locked instructions more.
+  task_bridge(can_give_up can, sweep_notes::number input_number) noexcept
+      : task_node<T>(can), input_number_(input_number) {
+    if (can == can_give_up::yes) this->retain();  // for the future, which may keep it after the task has gone
+  }
+
+ private:
+  bool claim() noexcept { return !claimed_.exchange(true, std::memory_order_relaxed); }  // guards no data
+
   job* step(job* rest) noexcept override {
+    if (this->gives_up == can_give_up::no) return complete(rest);
+    if (claim()) rest = complete(rest);
+    this->input = {};
+    this->release();
+    return rest;
+  }
+
+  job* complete(job* rest) noexcept {
     {
       const result<T> given = std::move(this->input);
-      try {
-        given.failed() == nullptr ? this->write(std::in_place, given.take()) : this->write(*given.failed());
-      } catch (...) {
-        this->write(failure::current());
-      }
+      given.mark_read();
+      attempt(
+          [&] { given.failed() ? this->write(*given.failed()) : this->write(std::in_place, given.take()); },
+          [this](failure thrown) { this->write(std::move(thrown)); });
     }
     return this->publish(rest);
   }
+
+  job* give_up(job* rest) noexcept override {
+    if (!claim()) return rest;
+    process::sweeps_wanted.leave_for(input_number_);
+    return this->finish(rest, failure::canceled());
+  }
+
+  bool try_expire() noexcept override {
+    if (!claimed_.load(std::memory_order_relaxed)) return false;
+    this->release();
+    return true;
+  }
+
+  sweep_notes::number input_number_;
+  atomic<bool> claimed_{false};
 };
 
 /// Wakes a blocked reader. It is owned by the reader and the future, and expires if the reader gives up.

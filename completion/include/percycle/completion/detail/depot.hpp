@@ -1,12 +1,16 @@
 // The shared half of the pool. Threads trade whole batches here, so its lock is rarely taken.
 #pragma once
 
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <array>
 #include <atomic>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <mutex>
 #include <new>
 #include <span>
@@ -39,8 +43,9 @@ struct size_class {
 /// A slot's state word before its first use: version 1 and no flags.
 inline constexpr std::uint64_t first_version = 16;
 
-/// The free blocks of one size that no thread holds. It lists them outside the blocks, so it never touches
-/// one after making it, and the list always has room for every block, so returning cannot fail.
+/// The free blocks of one size that no thread holds. It lists them outside the blocks, and the list always
+/// has room for every block, so returning cannot fail. Addresses are kept for good, since a stale handle may
+/// look at a slot; only their pages go back to the system.
 class depot {
  public:
   void put(std::span<void* const> blocks) noexcept {
@@ -68,19 +73,79 @@ class depot {
     return made_;
   }
 
- private:
-  void grow(size_class size) {
-    free_.reserve(std::bit_ceil(made_ + size.batch()));
-    auto* chunk = static_cast<std::byte*>(::operator new(size.batch() * size.bytes(), size.alignment()));
-    for (std::size_t i = size.batch(); i-- > 0;) {
-      free_.push_back(new (chunk + i * size.bytes()) std::atomic<std::uint64_t>(first_version));
+  void trim(size_class size) {
+    const std::lock_guard lock(mutex_);
+    std::ranges::sort(free_, std::less<>());
+    std::vector<void*> kept;
+    std::vector<extent> idle;
+    for (auto first = free_.begin(), end = first; first != free_.end(); first = end) {
+      extent run{static_cast<std::byte*>(*first), 0};
+      for (; end != free_.end() && *end == run.first + run.blocks * size.bytes(); ++end) ++run.blocks;
+      whole_pages(run, size).empty() ? void(kept.insert(kept.end(), first, end)) : idle.push_back(run);
     }
-    made_ += size.batch();
+    std::size_t left = made_;
+    for (const extent& run : idle) left -= run.blocks;
+    kept.reserve(left);
+    unused_.insert(unused_.end(), idle.begin(), idle.end());  // the last step that can fail
+    free_ = std::move(kept);
+    made_ = left;
+    for (const extent& run : idle) give_up_pages(run, size);
+  }
+
+ private:
+  /// Blocks that lie side by side.
+  struct extent {
+    std::byte* first;
+    std::size_t blocks;
+  };
+
+  static std::atomic<std::uint64_t>& word_of(std::byte* slot) noexcept {
+    return *reinterpret_cast<std::atomic<std::uint64_t>*>(slot);
+  }
+
+  static std::span<std::byte> whole_pages(extent run, size_class size) noexcept {
+    const auto page = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
+    const std::size_t before = -reinterpret_cast<std::uintptr_t>(run.first) % page;
+    const std::size_t bytes = run.blocks * size.bytes();
+    return bytes < before ? std::span<std::byte>()
+                          : std::span(run.first + before, (bytes - before) / page * page);
+  }
+
+  /// A slot's word then reads 0, which matches no handle. It comes back with a version that none has had.
+  void give_up_pages(extent run, size_class size) noexcept {
+    for (std::size_t i = 0; size.holds_slots() && i < run.blocks; ++i) {
+      version_ = std::max(version_, word_of(run.first + i * size.bytes()).load(std::memory_order_relaxed));
+    }
+    const std::span<std::byte> pages = whole_pages(run, size);
+    madvise(pages.data(), pages.size(), MADV_DONTNEED);
+  }
+
+  void grow(size_class size) {
+    if (free_.capacity() < made_ + size.batch()) free_.reserve(std::bit_ceil(made_ + size.batch()));
+    if (unused_.empty()) {
+      // Larger as the pool grows, so that after a burst its free blocks fill whole pages.
+      const std::size_t blocks = std::max(size.batch(), std::min(made_ / 8, (1U << 20) / size.bytes()));
+      unused_.reserve(1);
+      unused_.push_back(
+          {static_cast<std::byte*>(::operator new(blocks * size.bytes(), size.alignment())), blocks});
+    }
+    extent& source = unused_.back();
+    const std::size_t count = std::min(source.blocks, size.batch());
+    for (std::size_t i = count; i-- > 0;) {
+      std::byte* const block = source.first + i * size.bytes();
+      if (size.holds_slots()) word_of(block).store(version_, std::memory_order_relaxed);
+      free_.push_back(block);
+    }
+    made_ += count;
+    source = {source.first + count * size.bytes(), source.blocks - count};
+    if (source.blocks == 0) unused_.pop_back();
   }
 
   std::mutex mutex_;
   std::vector<void*> free_;
+  std::vector<extent> unused_;  // not made into blocks yet, or trimmed
   std::size_t made_ = 0;
+  std::uint64_t version_ = first_version;
 };
 
 template <class T>

@@ -2,6 +2,8 @@
 // docs/completion-internals.md has the diagram.
 #pragma once
 
+#include <array>
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -43,6 +45,37 @@ class dependent : public job {
   bool urgent_;
 };
 
+/// How a dependent that has expired tells its input, which it does not own, that a sweep is worth while. A
+/// state gets a number once it has many dependents. The note is only a hint, and another may replace it.
+class sweep_notes {
+ public:
+  using number = std::uint32_t;  // 0 for none
+
+  number issue() noexcept { return next_.fetch_add(2, std::memory_order_relaxed); }
+
+  PERCYCLE_INLINE void leave_for(number input) noexcept {
+    if (input != 0) [[unlikely]] {
+      place_of(input).store(input, std::memory_order_relaxed);
+    }
+  }
+
+  bool take(number own) noexcept {
+    if (place_of(own).load(std::memory_order_relaxed) != own) return false;
+    place_of(own).store(0, std::memory_order_relaxed);
+    return true;
+  }
+
+ private:
+  std::atomic<number>& place_of(number input) noexcept { return notes_[input / 2 % notes_.size()]; }
+
+  std::atomic<number> next_ = 1;  // odd, so that it never comes to 0
+  std::array<std::atomic<number>, 1024> notes_{};
+};
+
+namespace process {
+PERCYCLE_EXPORT inline constinit sweep_notes sweeps_wanted;
+}
+
 /// Handles and producers own the state; its dependents do not. Every method is for an owner, on any thread.
 /// One that returns a job list has put the dependents that must now run in front of `rest`.
 template <class T>
@@ -70,6 +103,9 @@ class future_state : public pooled {
     return (word_.load(std::memory_order_relaxed) & done) != 0;
   }
   bool has_one_owner() const noexcept { return owners_.count() == 1; }
+
+  /// The job that will complete it, if there is one.
+  virtual const job* producer() const noexcept { return nullptr; }
 
   future_state* retain() noexcept {
     owners_.add();
@@ -100,6 +136,30 @@ class future_state : public pooled {
     return true;
   }
 
+  /// The same, for anyone but the producer, who may then expire.
+  PERCYCLE_INLINE bool try_preempt(result<T>& given, job*& rest) noexcept {
+    const sweep_notes::number input = input_number_.load(std::memory_order_relaxed);
+    if (!try_complete(given, rest)) return false;
+    process::sweeps_wanted.leave_for(input);
+    return true;
+  }
+
+  /// Notes which state the producer is about to wait for.
+  template <class Input>
+  [[nodiscard]] PERCYCLE_INLINE job* follow(future_state<Input>& input, job* rest) noexcept {
+    input_number_.store(input.make_room(rest), std::memory_order_relaxed);
+    return rest;
+  }
+
+  /// Comes before attaching a dependent that leaves a note when it expires, and gives the number for that.
+  /// Such attachments pay for sweeps, so that the stack stays within about twice its live size.
+  PERCYCLE_INLINE sweep_notes::number make_room(job*& rest) noexcept {
+    if (is_time_to_sweep()) [[unlikely]] {
+      rest = sweep_if_wanted(rest);
+    }
+    return number_.load(std::memory_order_relaxed);
+  }
+
   /// Completes, unless someone else has, and releases. A `Self` that is final saves a virtual call.
   template <class Self = future_state>
   [[nodiscard]] PERCYCLE_INLINE job* finish(result<T> given, job* rest) noexcept {
@@ -121,21 +181,18 @@ class future_state : public pooled {
   }
 
   /// In the middle of a chain, the CAS that attaches also gives up the handle.
-  [[nodiscard]] PERCYCLE_INLINE job* attach_and_release(dependent<T>& added, job* rest) noexcept {
+  template <class Output>
+  [[nodiscard]] PERCYCLE_INLINE job* attach_and_release(dependent<T>& added, future_state<Output>& output,
+                                                        job* rest) noexcept {
     // While the state is pending its producer is an owner, so the other one is the caller.
     if (produced_ && owners_.count() == 2 && push(added, added, sealed)) return rest;
-    return release(attach(added, rest));
+    return release(attach(added, output.follow(*this, rest)));
   }
 
-  /// For a dependent that may expire. Such attachments pay for sweeps, so that the stack stays within about
-  /// twice its live size.
+  /// For a dependent that expires without leaving a note.
   [[nodiscard]] PERCYCLE_INLINE job* attach_perishable(dependent<T>& added, job* rest) noexcept {
-    // Relaxed, and not exact: a lost update only moves a sweep.
-    const std::uint32_t left = until_sweep_.load(std::memory_order_relaxed);
-    if (left == 0) [[unlikely]] {
+    if (is_time_to_sweep()) [[unlikely]] {
       rest = sweep(rest);
-    } else {
-      until_sweep_.store(left - 1, std::memory_order_relaxed);
     }
     return attach(added, rest);
   }
@@ -170,6 +227,22 @@ class future_state : public pooled {
 
   static dependent<T>* top(std::uintptr_t word) noexcept {
     return reinterpret_cast<dependent<T>*>(word & ~sealed);
+  }
+
+  // Relaxed, and not exact: a lost update only moves a sweep.
+  PERCYCLE_INLINE bool is_time_to_sweep() noexcept {
+    const std::uint32_t left = until_sweep_.load(std::memory_order_relaxed);
+    if (left == 0) [[unlikely]] {
+      return true;
+    }
+    until_sweep_.store(left - 1, std::memory_order_relaxed);
+    return false;
+  }
+
+  [[gnu::noinline]] job* sweep_if_wanted(job* rest) noexcept {
+    const sweep_notes::number own = number_.load(std::memory_order_relaxed);
+    if (own == 0) number_.store(process::sweeps_wanted.issue(), std::memory_order_relaxed);
+    return own != 0 && process::sweeps_wanted.take(own) ? sweep(rest) : rest;
   }
 
   /// A state without a producer is never part of a node, which saves it the virtual call.
@@ -215,6 +288,8 @@ class future_state : public pooled {
   owners owners_;
   atomic<std::uint32_t> until_sweep_{sweep_interval};
   const bool produced_ = false;
+  atomic<sweep_notes::number> number_{0};
+  atomic<sweep_notes::number> input_number_{0};
 };
 
 }  // namespace percycle::detail

@@ -5,7 +5,6 @@
 #include <cstdint>
 #include <tuple>
 #include <utility>
-#include <vector>
 
 #include "percycle/completion/detail/core.hpp"
 #include "percycle/completion/detail/future_state.hpp"
@@ -35,22 +34,22 @@ struct range_join final : future_state<values<T>> {
   job* all_arrived(job* rest) noexcept { return this->finish(collect(), rest); }
 
   output collect() noexcept {
-    const auto inputs = std::move(arrivals);
-    for (const auto& each : inputs) {
-      if (const failure* failed = each.input.failed()) return output::make(*failed);
+    auto inputs = std::move(arrivals);
+    for (auto& each : inputs) {
+      if (each.input.failed() != nullptr) return output::pass_on(std::move(each.input));
     }
-    try {
-      values<T> all;
-      all.reserve(inputs.size());
-      for (const auto& each : inputs) all.push_back(each.input.take());
-      return output::make(std::in_place, std::move(all));
-    } catch (...) {
-      return output::make(failure::current());
-    }
+    return attempt(
+        [&] {
+          values<T> all;
+          all.reserve(inputs.size());
+          for (const auto& each : inputs) all.push_back(each.input.take());
+          return output::make(std::in_place, std::move(all));
+        },
+        [](failure thrown) { return output::make(std::move(thrown)); });
   }
 
   owners missing;
-  std::vector<arrival<T, range_join>, pool_allocator<arrival<T, range_join>>> arrivals;
+  pooled_vector<arrival<T, range_join>> arrivals;
 };
 
 /// The same for futures of different types. It gives their results, so that nothing is copied yet.
@@ -63,11 +62,13 @@ struct tuple_join final : future_state<std::tuple<result<T>...>> {
 
   job* all_arrived(job* rest) noexcept {
     const auto collect = [](auto&... each) {
-      const failure* first = nullptr;
-      ((first = first != nullptr ? first : each.input.failed()), ...);
       results all(std::move(each.input)...);
-      return first != nullptr ? result<results>::make(*first)
-                              : result<results>::make(std::in_place, std::move(all));
+      result<results> failed;
+      const auto note = [&]<class Input>(result<Input>& input) {
+        if (!failed && input.failed() != nullptr) failed = result<results>::pass_on(std::move(input));
+      };
+      std::apply([&](auto&... inputs) { (note(inputs), ...); }, all);
+      return failed ? std::move(failed) : result<results>::make(std::in_place, std::move(all));
     };
     return this->finish(std::apply(collect, arrivals), rest);
   }

@@ -1,6 +1,7 @@
 // The per-thread half of the pool: renting and returning are a few plain loads and stores.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cstddef>
@@ -35,6 +36,17 @@ consteval std::size_t shelf_space() {
   return total;
 }
 
+inline void empty_cache() noexcept {
+  for (size_class size{0}; size.index < size_class::count; ++size.index) {
+    shelf& own = (*process::cache)[size.index];
+    if (own.top != own.bottom) depot_of(size).put({own.bottom, std::exchange(own.top, own.bottom)});
+    if (own.last_slot != nullptr) {
+      depot_of(size).put({&own.last_slot, 1});
+      own.last_slot = nullptr;
+    }
+  }
+}
+
 /// On the heap, because the room for thread-local data that is quick to reach is small.
 class thread_cache : public shelves {
  public:
@@ -48,13 +60,9 @@ class thread_cache : public shelves {
   }
 
   ~thread_cache() {
+    empty_cache();
     process::cache = &process::no_cache;
     process::thread_is_exiting = true;
-    for (size_class size{0}; size.index < size_class::count; ++size.index) {
-      const shelf& own = (*this)[size.index];
-      if (own.top != own.bottom) depot_of(size).put({own.bottom, own.top});
-      if (own.last_slot != nullptr) depot_of(size).put({&own.last_slot, 1});
-    }
   }
 
  private:
@@ -69,6 +77,13 @@ inline bool open_cache() noexcept {
   return owner != nullptr;
 }
 
+/// The first few cache lines of a block.
+PERCYCLE_INLINE inline void prefetch(const void* block, std::size_t bytes) noexcept {
+  for (std::size_t at = 0; at < std::min<std::size_t>(bytes, 192); at += 64) {
+    __builtin_prefetch(static_cast<const std::byte*>(block) + at, 1);
+  }
+}
+
 [[gnu::noinline]] inline void* rent_slowly(size_class size) {
   if (!open_cache()) {
     void* block = nullptr;
@@ -77,6 +92,8 @@ inline bool open_cache() noexcept {
   }
   shelf& own = (*process::cache)[size.index];
   own.top += depot_of(size).take({own.top, size.batch()}, size);
+  // Blocks from the depot are cold, and their misses overlap only if they are asked for together.
+  for (void** each = own.top; each-- != own.bottom;) prefetch(*each, size.bytes());
   return *--own.top;
 }
 

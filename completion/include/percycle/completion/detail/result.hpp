@@ -11,6 +11,7 @@
 #include "percycle/completion/detail/owners.hpp"
 #include "percycle/completion/detail/pooled.hpp"
 #include "percycle/completion/outcome.hpp"
+#include "percycle/completion/task.hpp"
 
 namespace percycle::detail {
 
@@ -25,6 +26,33 @@ inline constexpr bool copyable<std::tuple<T...>> = std::conjunction_v<std::bool_
 template <class A, class B>
 inline constexpr bool copyable<std::pair<A, B>> = copyable<std::tuple<A, B>>;
 
+/// Shared by every future that one failure has reached. The last of them reports it, unless one was read.
+class failure_receipt : public pooled {
+ public:
+  /// Null for what is never reported.
+  static failure_receipt* issue(const failure& failed) noexcept {
+    // NOLINTNEXTLINE(bugprone-unhandled-exception-at-new): a failure would need memory too
+    return is_news(failed) ? new failure_receipt : nullptr;
+  }
+
+  failure_receipt* share() noexcept {
+    holders_.add();
+    return this;
+  }
+
+  void sign() noexcept { read_.store(true, std::memory_order_relaxed); }  // the holders' leaving orders it
+
+  [[gnu::noinline]] void release(const failure& failed) noexcept {
+    if (!holders_.leave()) return;
+    if (!read_.load(std::memory_order_relaxed)) report_unread(failed);
+    delete this;
+  }
+
+ private:
+  owners holders_{1};
+  atomic<bool> read_{false};
+};
+
 template <class T>
 class result;
 
@@ -34,7 +62,8 @@ class result;
 ///   address of a box    any other value, or a failure
 template <class T>
 class result_view {
-  friend result<T>;
+  template <class>
+  friend class result;
 
   using value_type = stored<T>;
   static constexpr bool packable =
@@ -43,8 +72,25 @@ class result_view {
 
   struct box : pooled {
     template <class... Args>
-    explicit box(Args&&... args) noexcept : content(std::forward<Args>(args)...) {}
+      requires std::is_constructible_v<outcome<T>, Args...>
+    PERCYCLE_INLINE explicit box(Args&&... args) noexcept : content(std::forward<Args>(args)...) {
+      if (!content.has_value()) receipt = failure_receipt::issue(*content.failure());
+    }
+    box(failure_receipt* shared, const failure& failed) noexcept : content(failed), receipt(shared) {}
+    PERCYCLE_INLINE ~box() {
+      if (has_receipt()) receipt->release(*content.failure());
+    }
+
+    PERCYCLE_INLINE bool has_receipt() const noexcept {
+      return __builtin_expect(!content.has_value(), 0) && receipt != nullptr;
+    }
+    PERCYCLE_INLINE outcome<T>& read() noexcept {
+      if (has_receipt()) receipt->sign();
+      return content;
+    }
+
     outcome<T> content;
+    failure_receipt* receipt;  // set only for a failure
     owners holders{1};
     atomic<bool> taken{false};
   };
@@ -58,9 +104,13 @@ class result_view {
   PERCYCLE_INLINE explicit operator bool() const noexcept { return word_ != 0; }
   PERCYCLE_INLINE std::uintptr_t word() const noexcept { return word_; }
 
-  /// Null if there is a value.
+  /// Null if there is a value. This alone does not count as reading the failure.
   PERCYCLE_INLINE const failure* failed() const noexcept {
     return is_packed() ? nullptr : boxed()->content.failure();
+  }
+
+  void mark_read() const noexcept {
+    if (!is_packed()) boxed()->read();
   }
 
   /// Throws the failure, if it is one.
@@ -68,10 +118,11 @@ class result_view {
     if constexpr (packable) {
       if (is_packed()) return unpack(word_);
     }
-    return boxed()->content.value();
+    return boxed()->read().value();
   }
 
   outcome_view whole() const noexcept {
+    mark_read();
     if constexpr (packable) {
       return failed() != nullptr ? outcome<T>(*failed()) : outcome<T>(std::in_place, value());
     } else {
@@ -89,7 +140,7 @@ class result_view {
     } else if (failed() == nullptr && boxed()->taken.exchange(true, std::memory_order_relaxed)) {
       misuse(errc::second_read);  // relaxed: the flag guards no data
     }
-    return std::move(boxed()->content).value();
+    return std::move(boxed()->read()).value();
   }
 
  private:
@@ -149,6 +200,18 @@ class result : public result_view<T> {
   }
   static result make(failure failed) { return in_box(std::move(failed)); }
 
+  /// Passes on the failure of an input, which is then reported only if neither is read.
+  template <class From>
+  static result pass_on(result<From> input) {
+    if constexpr (std::is_same_v<From, T>) {
+      return input;
+    } else {
+      auto* const from = input.boxed();
+      failure_receipt* const receipt = from->receipt != nullptr ? from->receipt->share() : nullptr;
+      return result(reinterpret_cast<std::uintptr_t>(new box(receipt, *input.failed())));
+    }
+  }
+
   /// The result of calling `work`. What it throws is passed on.
   template <class Work>
   PERCYCLE_INLINE static result of(Work&& work) {
@@ -189,7 +252,7 @@ class result : public result_view<T> {
 
 /// Calls a user's function in the way that it asks for: with a view of the values, owning them, or without.
 template <class F, class... T>
-PERCYCLE_INLINE inline auto call_with_values(F& function, const result<T>&... inputs) {
+PERCYCLE_INLINE inline auto invoke_with_values(F& function, const result<T>&... inputs) {
   if constexpr (std::is_invocable_v<F&, const stored<T>&...>) {
     return std::invoke(function, inputs.value()...);
   } else if constexpr (std::is_invocable_v<F&, stored<T>...>) {
@@ -198,6 +261,14 @@ PERCYCLE_INLINE inline auto call_with_values(F& function, const result<T>&... in
     static_assert(std::is_invocable_v<F&>, "the callback must take the values of its inputs, or nothing");
     return std::invoke(function);
   }
+}
+
+/// The same, once. A coroutine may go on using its captures, and the values that it takes by reference.
+template <class F, class... T>
+PERCYCLE_INLINE inline auto call_with_values(F& function, const result<T>&... inputs) {
+  return call_once(
+      std::move(function), [&](F& kept) { return invoke_with_values(kept, inputs...); },
+      [&inputs] { return result<T>::share(inputs); }...);
 }
 
 template <class F, class... T>

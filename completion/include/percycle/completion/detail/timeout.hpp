@@ -12,30 +12,33 @@ namespace percycle::detail {
 template <class T>
 class timeout final : public dependent<T>, public pooled {
  public:
-  template <class Duration>
-  static void arm(future_state<T>* target, result<T> fallback, Duration limit, run_loop& timers) {
+  /// Without a fallback, the future fails with errc::timed_out.
+  static void arm(future_state<T>* target, result<T> fallback, clock::duration limit, run_loop& timers) {
     if (target->is_done()) return;
-    auto* const node = new timeout(target, std::move(fallback));
-    node->alarm_.deadline = deadline_after(limit);
-    timers.schedule(node->alarm_);  // first, so that the dependent never looks for it too early
-    job::run_all(target->attach(*node, nullptr));
+    auto* const node = new timeout(target, std::move(fallback), timers);
+    node->alarm_.start_after(limit);  // first, so that the dependent never looks for it too early
+    run_nested(target->attach(*node, nullptr));
   }
 
  private:
   struct alarm final : run_loop::timer {
-    explicit alarm(timeout* of) noexcept : owner(of) {}
-    job* step(job* rest) noexcept override { return owner->ring(std::move(owner->fallback_), rest); }
+    alarm(run_loop& loop, timeout* of) noexcept : timer(loop), owner(of) {}
+    job* step(job* rest) noexcept override {
+      return owner->ring(owner->fallback_ ? std::move(owner->fallback_) : result<T>::make(errc::timed_out),
+                         rest);
+    }
     job* step_refused(job* rest) noexcept override {
-      return owner->ring(result<T>::make(failure(errc::refused)), rest);
+      return owner->ring(result<T>::make(errc::refused), rest);
     }
     timeout* owner;
   };
 
-  timeout(future_state<T>* target, result<T> fallback) noexcept
-      : target_(target->retain()), fallback_(std::move(fallback)) {}
+  timeout(future_state<T>* target, result<T> fallback, run_loop& timers) noexcept
+      : target_(target->retain()), fallback_(std::move(fallback)), alarm_(timers, this) {}
 
   job* ring(result<T> given, job* rest) noexcept {
-    rest = target_->finish(std::move(given), rest);
+    if (!target_->try_preempt(given, rest)) given.mark_read();
+    rest = target_->release(rest);
     if (halves_.leave()) delete this;
     return rest;
   }
@@ -52,7 +55,7 @@ class timeout final : public dependent<T>, public pooled {
 
   future_state<T>* target_;  // owned by the alarm
   result<T> fallback_;
-  alarm alarm_{this};
+  alarm alarm_;
   owners halves_{2};
 };
 

@@ -1,11 +1,9 @@
-// Keeps the stack flat where user code stands between one job and the next.
+// Keeps the stack flat where one coroutine's end resumes the next.
 #pragma once
 
 #include <coroutine>
-#include <utility>
 
-#include "percycle/completion/detail/process.hpp"
-#include "percycle/completion/executor.hpp"
+#include "percycle/completion/job.hpp"
 
 namespace percycle::detail {
 
@@ -14,56 +12,36 @@ struct resumption {
   job* rest;
 };
 
-struct nesting {
-  int depth = 0;
-  job* put_off = nullptr;
-};
-
-namespace process {
-PERCYCLE_EXPORT inline constinit thread_local resumption* resuming = nullptr;
-PERCYCLE_EXPORT inline constinit thread_local nesting nested;
-}  // namespace process
-
 /// Resumes a coroutine from a job. Symmetric transfer would do, but g++ makes it a tail call only when it
 /// optimises.
 [[nodiscard]] inline job* resume(std::coroutine_handle<> coroutine, job* rest) noexcept {
   resumption current{coroutine.address(), rest};
-  resumption* const outer = std::exchange(process::resuming, &current);
+  const scoped_value resuming(process::this_thread.resuming, &current);
   coroutine.resume();
-  process::resuming = outer;
   return current.rest;
 }
 
 /// Runs the continuation of a finished coroutine, after returning to `resume` if that is the caller.
-inline void continue_after(void* frame, job& continuation) noexcept {
-  resumption* const current = process::resuming;
-  if (current == nullptr || current->frame != frame) return continuation.run();
-  *current = {nullptr, continuation.before(current->rest)};
+PERCYCLE_INLINE inline void continue_after(void* frame, job* continuation) noexcept {
+  if (continuation == nullptr) return;
+  resumption* const current = process::this_thread.resuming;
+  if (current == nullptr || current->frame != frame) [[unlikely]] {
+    return continuation->run();
+  }
+  *current = {nullptr, continuation->before(current->rest)};
 }
 
-inline void run_put_off() noexcept {
-  while (job* work = process::nested.put_off) {
-    process::nested.put_off = work->next;
-    work->run();
+/// For the destructor of a loop or a scope. `end_waits` fails the waits that are left, and says whether more
+/// may have come. A coroutine gets some rounds to clean up in. One that goes on catching the failure and
+/// waiting again is then ended without being resumed.
+template <class EndWaits>
+void wind_down(EndWaits end_waits) noexcept {
+  constexpr int rounds_to_clean_up = 8;
+  for (int round = 0; round < rounds_to_clean_up; ++round) {
+    if (!end_waits()) return;
   }
-}
-
-/// Runs jobs that may come back here through user code, as a recursive compose over ready futures does.
-/// Beyond a fixed depth they are put off until the enclosing callback returns or blocks.
-inline void run_nested(job* list) noexcept {
-  constexpr int max_depth = 32;
-  nesting& nested = process::nested;
-  if (nested.depth == max_depth) {
-    job** end = &list;
-    while (*end != nullptr) end = &(*end)->next;
-    *end = nested.put_off;
-    nested.put_off = list;
-    return;
-  }
-  ++nested.depth;
-  job::run_all(list);
-  run_put_off();
-  --nested.depth;
+  const scoped_value last_round(process::this_thread.ends_coroutines, true);
+  end_waits();
 }
 
 }  // namespace percycle::detail

@@ -9,11 +9,13 @@
 
 namespace model {
 
-/// The acquire or the release half of the memory order on one line of the library.
+/// One part of the memory order on one line of the library. A sequentially consistent access is weakened by
+/// the smallest step, to acquire and release.
 struct ordering {
+  enum class part { acquire, release, total_order };
   std::string_view file;
   int line = 0;
-  bool is_release = false;
+  part what = part::acquire;
   bool operator==(const ordering&) const = default;
 };
 
@@ -23,17 +25,25 @@ bool keeps(const ordering& used);
 struct order {
   order(std::memory_order wanted, const char* file = __builtin_FILE(), int line = __builtin_LINE())
       : where("", file, line) {
+    using enum ordering::part;
+    if (wanted == std::memory_order_seq_cst) {
+      acquires = releases = true;
+      total = keeps({file, line, total_order});
+      return;
+    }
     const bool both = wanted == std::memory_order_acq_rel;
-    acquires = (both || wanted == std::memory_order_acquire) && keeps({file, line, false});
-    releases = (both || wanted == std::memory_order_release) && keeps({file, line, true});
+    acquires = (both || wanted == std::memory_order_acquire) && keeps({file, line, acquire});
+    releases = (both || wanted == std::memory_order_release) && keeps({file, line, release});
   }
-  rl::memory_order checked() const {
-    if (acquires) return releases ? rl::mo_acq_rel : rl::mo_acquire;
-    return releases ? rl::mo_release : rl::mo_relaxed;
+  rl::memory_order checked(bool reads = true, bool writes = true) const {
+    if (total) return rl::mo_seq_cst;
+    if (acquires && reads) return releases && writes ? rl::mo_acq_rel : rl::mo_acquire;
+    return releases && writes ? rl::mo_release : rl::mo_relaxed;
   }
   rl::debug_info where;
   bool acquires;
   bool releases;
+  bool total = false;
 };
 
 }  // namespace model
@@ -50,13 +60,16 @@ class atomic {
   }
   ~atomic() { lifetime_(RL_INFO) = 0; }
 
-  T load(model::order how) const { return use(how).load(how.checked(), how.where); }
-  void store(T value, model::order how) { use(how).store(value, how.checked(), how.where); }
+  T load(model::order how) const { return use(how).load(how.checked(true, false), how.where); }
+  void store(T value, model::order how) { use(how).store(value, how.checked(false, true), how.where); }
   T fetch_add(T amount, model::order how) { return use(how)(how.where).fetch_add(amount, how.checked()); }
   T fetch_sub(T amount, model::order how) { return use(how)(how.where).fetch_sub(amount, how.checked()); }
   T exchange(T value, model::order how) { return use(how)(how.where).exchange(value, how.checked()); }
   bool compare_exchange_weak(T& expected, T value, model::order how) {
     return use(how).compare_exchange_weak(expected, value, how.checked(), how.where);
+  }
+  bool compare_exchange_strong(T& expected, T value, model::order how) {
+    return use(how).compare_exchange_strong(expected, value, how.checked(), how.where);
   }
 
  private:

@@ -27,7 +27,7 @@ struct slot_pool {
   std::vector<void*>& mine() { return free.at(rl::ctx().threadx_->index_); }
 
   std::vector<word*> all;
-  std::array<std::vector<void*>, 4> free;
+  std::array<std::vector<void*>, 8> free;
   static inline slot_pool* current = nullptr;
 };
 
@@ -36,6 +36,9 @@ struct slot_pool {
 namespace percycle::detail {
 
 inline bool open_cache() noexcept { return true; }
+
+inline void empty_cache() noexcept {}
+inline void prefetch(const void* /*block*/, std::size_t /*bytes*/) noexcept {}
 
 inline void* rent(size_class size) {
   if (!size.holds_slots()) return ::operator new(size.bytes());
