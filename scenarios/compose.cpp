@@ -1,5 +1,6 @@
 // What do chains and joins of composable futures cost? std::future can only wait for all, one by one.
 #include <array>
+#include <functional>
 #include <future>
 #include <numeric>
 #include <vector>
@@ -26,6 +27,62 @@ void chain(benchmark::State& state) {
     escape(head, tail);
     head.complete(n);
     return tail.get() == n + 10;
+  });
+}
+
+void failure_down_chain(benchmark::State& state) {
+  scenarios::measure_zero_bytes(state, [](int) {
+    future<int> head;
+    future<int> tail = head;
+    for (int step = 0; step < 10; ++step) tail = tail.then([](int value) { return value + 1; });
+    escape(head, tail);
+    head.fail(percycle::errc::timed_out);
+    return tail.wait().error() == percycle::errc::timed_out;
+  });
+}
+
+void compose(benchmark::State& state) {
+  scenarios::measure_zero_bytes(state, [](int n) {
+    future<int> first;
+    future<int> second;
+    auto composed = first.compose([&second] { return second; });
+    escape(first, second, composed);
+    first.complete(0);
+    second.complete(n);
+    return composed.get() == n;
+  });
+}
+
+void combine(benchmark::State& state) {
+  scenarios::measure_zero_bytes(state, [](int n) {
+    future<int> first;
+    future<int> second;
+    auto sum = percycle::combine(first, second, std::plus());
+    escape(first, second, sum);
+    first.complete(n);
+    second.complete(1);
+    return sum.get() == n + 1;
+  });
+}
+
+void handle(benchmark::State& state) {
+  scenarios::measure_zero_bytes(state, [](int n) {
+    future<int> input;
+    auto handled = input.handle([](const auto& given) { return given.has_value() ? given.value() + 1 : -1; });
+    escape(input, handled);
+    input.complete(n);
+    return handled.get() == n + 1;
+  });
+}
+
+void thousand_dependents(benchmark::State& state) {
+  scenarios::measure_zero_bytes(state, [](int n) {
+    int sum = 0;
+    future<int> input;
+    for (int i = 0; i < 1000; ++i) input.then([&sum](int value) { sum += value; });
+    escape(input);
+    input.complete(n);
+    return sum == 1000 * n;
   });
 }
 
@@ -67,6 +124,11 @@ void any(benchmark::State& state) {
 BENCHMARK(chain<int, false>)->Name("chain10/future");
 BENCHMARK(chain<int, true>)->Name("chain10/future_kept_handles");
 BENCHMARK(chain<double, false>)->Name("chain10/future_of_double");
+BENCHMARK(failure_down_chain)->Name("failure_chain10/future");
+BENCHMARK(compose)->Name("compose/future");
+BENCHMARK(combine)->Name("combine/future");
+BENCHMARK(handle)->Name("handle/future");
+BENCHMARK(thousand_dependents)->Name("dependents1000/future");
 BENCHMARK(all<16>)->Name("all16/future");
 BENCHMARK(all_std_promise)->Name("all16/std_promise");
 BENCHMARK(any<16>)->Name("any16/future");

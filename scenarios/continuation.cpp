@@ -42,8 +42,31 @@ void coroutine(benchmark::State& state) {
   });
 }
 
+percycle::task<int> add_through(int coroutines, percycle::task<int> input) {
+  if (coroutines > 1) input = add_through(coroutines - 1, std::move(input));
+  co_return co_await input.or_return() + 1;
+}
+
+// The same through three coroutines, each of which passes a failure on without a throw.
+template <percycle::status Status>
+void three_coroutines(benchmark::State& state) {
+  scenarios::measure_zero_bytes(state, [](int n) {
+    auto [source, task] = percycle::make_source<int>();
+    auto sum = add_through(3, std::move(task));
+    escape(source, sum);
+    if constexpr (Status == percycle::status::value) source.try_set_result(n);
+    if constexpr (Status == percycle::status::canceled) source.try_set_canceled();
+    if constexpr (Status == percycle::status::error) source.try_set_error(percycle::errc::timed_out);
+    const auto read = sum.take_outcome();
+    return read.status() == Status && (!read.has_value() || read.value() == n + 3);
+  });
+}
+
 BENCHMARK(callback)->Name("continuation/pooled");
 BENCHMARK(future_callback)->Name("continuation/future");
 BENCHMARK(coroutine)->Name("await/pooled");
+BENCHMARK(three_coroutines<percycle::status::value>)->Name("value_await/pooled");
+BENCHMARK(three_coroutines<percycle::status::canceled>)->Name("cancel_await/pooled");
+BENCHMARK(three_coroutines<percycle::status::error>)->Name("error_await/pooled");
 
 }  // namespace

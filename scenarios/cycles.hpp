@@ -55,8 +55,10 @@ void await(Condition holds) {
 template <class Message>
 class partner {
  public:
-  explicit partner(std::function<void(Message&)> work)
-      : thread_([this, work = std::move(work)](const std::stop_token& stop) {
+  explicit partner(
+      std::function<void(Message&)> work, void (*prepare)() = [] {})
+      : thread_([this, work = std::move(work), prepare](const std::stop_token& stop) {
+          prepare();
           full_.store(false, std::memory_order_release);
           for (;;) {
             await([&] { return full_.load(std::memory_order_acquire) || stop.stop_requested(); });

@@ -1,4 +1,4 @@
-// What does it cost to go through an executor or a timer?
+// What does it cost to go through a loop or a timer?
 #include "percycle/completion/scheduling.hpp"
 
 #include <chrono>
@@ -36,15 +36,6 @@ void future_to_loop(benchmark::State& state) {
   });
 }
 
-void future_to_pool(benchmark::State& state) {
-  // Which thread frees a block depends on a race, so both get their caches and their blocks beforehand.
-  percycle::thread_pool pool(1);
-  const auto prepare = [] { percycle::reserve_blocks(8, 2); };
-  percycle::supply_async(prepare, pool).get();
-  scenarios::measure_zero_bytes(
-      state, [&](int n) { return percycle::supply_async([n] { return n; }, pool).get() == n; });
-}
-
 void expiring_delay(benchmark::State& state) {
   percycle::run_loop loop;
   scenarios::measure_zero_bytes(state, [&](int) {
@@ -65,10 +56,21 @@ void unneeded_timeout(benchmark::State& state) {
   });
 }
 
+// On the shared timer thread, as in the JDK.
+void firing_timeout(benchmark::State& state) {
+  const auto cycle = [](int) {
+    const percycle::future<int> answer;
+    return answer.or_timeout(0s).wait().error() == percycle::errc::timed_out;
+  };
+  percycle::reserve_blocks(8, 2);
+  cycle(0);  // starts that thread
+  scenarios::measure_zero_bytes(state, cycle);
+}
+
 BENCHMARK(coroutine_to_loop)->Name("loop_hop/pooled");
 BENCHMARK(future_to_loop)->Name("loop_hop/future");
-BENCHMARK(future_to_pool)->Name("pool_hop/future");
 BENCHMARK(expiring_delay)->Name("delay/pooled");
 BENCHMARK(unneeded_timeout)->Name("timeout/future");
+BENCHMARK(firing_timeout)->Name("timeout_fires/future");
 
 }  // namespace

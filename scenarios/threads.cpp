@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "cycles.hpp"
+#include "percycle/completion/future.hpp"
 #include "percycle/completion/memory.hpp"
 #include "percycle/completion/source.hpp"
 
@@ -73,9 +74,46 @@ void race_std_promise(benchmark::State& state) {
   });
 }
 
+// Which thread frees a block depends on a race, so the other one gets its cache beforehand.
+void reserve() { percycle::reserve_blocks(200, 2); }
+
+// Both threads attach a hundred dependents to one future, which is then completed.
+void contend_to_attach(benchmark::State& state) {
+  int sum = 0;
+  const auto attach = [&sum](const percycle::future<int>* input) {
+    for (int i = 0; i < 100; ++i) input->then([&sum](int value) { sum += value; });
+  };
+  partner<const percycle::future<int>*> other(attach, reserve);
+  scenarios::measure_zero_bytes(state, [&](int n) {
+    const percycle::future<int> input;
+    other.send(&input);
+    attach(&input);
+    other.finish();
+    sum = 0;
+    input.complete(n);
+    return sum == 200 * n;
+  });
+}
+
+// One thread completes while the other attaches. Whichever comes second runs the dependent.
+void attach_against_complete(benchmark::State& state) {
+  using message = std::pair<const percycle::future<int>*, int>;
+  partner<message> other([](message& order) { order.first->complete(order.second); }, reserve);
+  scenarios::measure_zero_bytes(state, [&](int n) {
+    int seen = -1;
+    const percycle::future<int> input;
+    other.send({&input, n});
+    input.then([&seen](int value) { seen = value; });
+    other.finish();
+    return seen == n;
+  });
+}
+
 BENCHMARK(handoff_pooled)->Name("handoff/pooled");
 BENCHMARK(handoff_std_promise)->Name("handoff/std_promise");
 BENCHMARK(race_pooled)->Name("race/pooled");
 BENCHMARK(race_std_promise)->Name("race/std_promise");
+BENCHMARK(contend_to_attach)->Name("attach_contended/future");
+BENCHMARK(attach_against_complete)->Name("attach_race/future");
 
 }  // namespace

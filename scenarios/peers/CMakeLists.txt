@@ -1,4 +1,4 @@
-# Other libraries' futures, for scripts/peers. The target `peers` builds those that are installed.
+# Other libraries' futures and schedulers, for scripts/peers. The target `peers` builds those that are installed.
 add_custom_target(peers)
 
 function(add_peer name)
@@ -12,6 +12,22 @@ if(Boost_FOUND)
   add_peer(boost Boost::thread)
 else()
   message(NOTICE "Skipping Boost: Boost.Thread was not found (libboost-thread-dev).")
+endif()
+
+find_package(TBB CONFIG QUIET)
+if(TBB_FOUND)
+  add_peer(tbb TBB::tbb)
+else()
+  message(NOTICE "Skipping oneTBB: it was not found (libtbb-dev).")
+endif()
+
+find_path(ASIO_INCLUDE_DIR asio/post.hpp)
+if(ASIO_INCLUDE_DIR)
+  add_library(asio_peer INTERFACE)
+  target_include_directories(asio_peer SYSTEM INTERFACE ${ASIO_INCLUDE_DIR})
+  add_peer(asio asio_peer percycle::completion)
+else()
+  message(NOTICE "Skipping Asio: it was not found (libasio-dev).")
 endif()
 
 # Not find_package, which would mix the fmt and Boost of folly's prefix with the system's.
