@@ -17,6 +17,8 @@ extract_guide_examples(${guide_test} ${PROJECT_SOURCE_DIR}/docs/completion.md
   ${PROJECT_SOURCE_DIR}/docs/completion-loops.md)
 
 find_path(ASIO_INCLUDE_DIR asio/post.hpp REQUIRED)
+# Asio 1.22 does not know that clang has coroutines.
+add_compile_definitions(ASIO_HAS_CO_AWAIT ASIO_HAS_STD_COROUTINE)
 
 add_library(completion_plugin MODULE plugin.cpp)
 target_link_libraries(completion_plugin PRIVATE percycle::completion)

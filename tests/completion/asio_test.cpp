@@ -1,5 +1,6 @@
 #include "percycle/asio.hpp"
 
+#include <asio/bind_executor.hpp>
 #include <asio/co_spawn.hpp>
 #include <asio/io_context.hpp>
 #include <asio/steady_timer.hpp>
@@ -78,6 +79,41 @@ TEST(Asio, RunDoesNotReturnWhileOurWorkIsPending) {
   expect_run_to_wait(context, context.get_executor());
   expect_run_to_wait(context, asio::any_io_executor(context.get_executor()));
   expect_run_to_wait(context, asio::make_strand(context));
+}
+
+TEST(Asio, ACanceledDependentDoesNotKeepItRunning) {
+  asio::io_context context;
+  const asio_executor on_asio(context.get_executor());
+  const future<> never;
+  never.then([] {}, on_asio).cancel();
+  context.poll();
+  EXPECT_TRUE(context.stopped());
+}
+
+TEST(Asio, AContextThatGoesEndsARetryLoopAndDropsAWaitingHandler) {
+  const future<int> late;
+  task<> retrying;
+  {
+    asio::io_context context;
+    retrying = [](asio::io_context& in) -> task<> {
+      for (;;) co_await asio::post(in, use_task).as_outcome();
+    }(context);
+    async_get(late, asio::bind_executor(
+                        context, [kept = counted()](const std::exception_ptr&, int) { ADD_FAILURE(); }));
+  }
+  EXPECT_EQ(retrying.take_outcome().error(), errc::refused);
+  EXPECT_EQ(counted::alive, 0);
+  late.complete(1);
+}
+
+TEST(Asio, AnOperationThatLostIsNotCanceledLater) {
+  asio::io_context context;
+  asio::steady_timer late(context, 1h);
+  const scope owner;
+  when_any(late.async_wait(use_task(owner.token())), ready_task()).take();
+  owner.request_stop();
+  context.poll();
+  EXPECT_EQ(late.cancel(), 1U);
 }
 
 TEST(Asio, AnOperationGivesATaskAndKeepsItsErrorCode) {

@@ -131,6 +131,7 @@ TEST(RunLoop, ADelayCountsFromTheTimeOfTheLastTick) {
 
 TEST(RunLoop, ADelayFromBeforeTheFirstTickFollowsAClockThatStartsAtZero) {
   run_loop loop;
+  loop.tick();
   const task<> early = delay(loop, 5ms);
   const task<> never = delay(loop, std::chrono::hours::max());
   const run_loop::clock::time_point zero;
@@ -206,6 +207,22 @@ TEST(RunLoop, ShutsDownInSilenceThoughACoroutineWillNotEnd) {
   EXPECT_EQ(ended.take_outcome().error(), errc::refused);
   EXPECT_EQ(counted::alive, 0);
   EXPECT_EQ(unread.count(), 0);
+}
+
+TEST(RunLoop, RefusesALongChainToItsEnd) {
+  future<> last = ready_future();
+  {
+    run_loop loop;
+    for (int i = 0; i < 100; ++i) last = last.when_complete([](const auto&) {}, loop);
+  }
+  EXPECT_EQ(last.status(), status::error);
+}
+
+TEST(RunLoop, MayBeDestroyedByItsOwnJob) {
+  auto loop = std::make_unique<run_loop>();
+  const future<> after = supply_async([&] { loop.reset(); }, *loop).then([] {}, *loop);
+  loop->tick();
+  EXPECT_EQ(after.status(), status::error);
 }
 
 TEST(Timer, ItsThreadMayNotBlock) {

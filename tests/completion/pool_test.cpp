@@ -110,6 +110,54 @@ TEST(ThreadPool, NoJobStarvesBehindOneThatQueuesItselfAgain) {
   EXPECT_EQ(others, 2);
 }
 
+task<> hop(thread_pool& pool) { co_await switch_to(pool); }
+
+TEST(ThreadPool, NoJobStarvesBehindALoopThatForksOrOnABlockedWorker) {
+  std::atomic<int> others = 0;
+  thread_pool pool(1);
+  const auto frames = [&]() -> task<> {
+    co_await switch_to(pool);
+    supply_async([&] { ++others; }, pool);
+    while (others < 2) co_await when_all(hop(pool), hop(pool));
+  };
+  const future<> both_sent;
+  supply_async(
+      [&] {
+        while (!both_sent.ready()) std::this_thread::yield();
+        hop(pool).get();
+        ++others;
+      },
+      pool);
+  task<> looping = frames();
+  both_sent.complete();
+  looping.get();
+  EXPECT_EQ(others, 2);
+}
+
+TEST(ThreadPool, AWaitDoesNotRunADependentThatWaitsForIt) {
+  thread_pool pool(1);
+  const auto reader = [&] {
+    const future<> has_read;
+    const future<int> first = supply_async([] { return 1; }, pool);
+    const future<int> second = first.then([&](int value) { return has_read.get(), value + 1; });
+    first.get();
+    has_read.complete();
+    return second.get();
+  };
+  EXPECT_EQ(supply_async(reader, pool).get(), 2);
+}
+
+int depth_by_waiting(thread_pool& pool, int depth) {
+  return depth == 0
+             ? 0
+             : 1 + supply_async([&pool, depth] { return depth_by_waiting(pool, depth - 1); }, pool).get();
+}
+
+TEST(ThreadPool, DeepWaitsDoNotOverflowAWorkersStack) {
+  thread_pool pool(1);
+  EXPECT_EQ(depth_by_waiting(pool, 30'000), 30'000);
+}
+
 task<long> fib(thread_pool& pool, int n) {
   co_await switch_to(pool);
   if (n < 2) co_return n;
@@ -180,7 +228,7 @@ TEST(ThreadPool, BlockingRecursionFinishesAtTheCap) {
 }
 
 TEST(ThreadPool, MayBeDestroyedByItsOwnJob) {
-  auto pool = std::make_unique<thread_pool>(1);
+  auto pool = std::make_unique<thread_pool>(1, 0);
   const future<> all_sent;
   std::atomic<int> others = 0;
   const auto destroy = [&] {

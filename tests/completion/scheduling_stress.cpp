@@ -117,6 +117,26 @@ TEST(StoppingStress, TimeoutsStopsAndResultsRace) {
   });
 }
 
+TEST(StoppingStress, ATimeoutAlwaysResumesOnItsLoop) {
+  run_loop loop;
+  thread_pool pool(1);
+  const auto on_pool = [&](const cancel_token&) { return supply_async([] {}, pool); };
+  const auto count_strays = [&]() -> task<int> {
+    int strays = 0;
+    for (int i = 0; i < rounds; ++i) {
+      co_await switch_to(loop);
+      co_await with_timeout(loop, 1h, on_pool);
+      strays += loop.running_in_this_thread() ? 0 : 1;
+    }
+    co_return strays;
+  };
+  task<int> strays = count_strays();
+  while (!strays.ready()) {
+    if (loop.tick() == 0) std::this_thread::yield();
+  }
+  EXPECT_EQ(strays.take(), 0);
+}
+
 TEST(LeftoverStress, DependentsAreCanceledAndSweptWhileTheirInputCompletes) {
   for (int round = 0; round < 5; ++round) {
     const future<int> input;

@@ -98,6 +98,50 @@ TEST_F(Stopping, AScopeEndsATaskThatIgnoresItsCancellation) {
   EXPECT_EQ(counted::alive, 0);
 }
 
+task<> nested_timeouts(run_loop& loop, int depth, const cancel_token& stop) {
+  const auto inner = [&loop, depth](const cancel_token& until) {
+    return nested_timeouts(loop, depth - 1, until);
+  };
+  return depth == 0 ? delay(loop, 1h, stop) : with_timeout(loop, 1h, inner, stop);
+}
+
+TEST_F(Stopping, AScopeEndsARetryLoopAroundNestedTimeouts) {
+  {
+    scope owner;
+    owner.spawn([this, kept = counted()](const cancel_token& stop) -> task<> {
+      for (;;) co_await nested_timeouts(loop, 30, stop).as_outcome();
+    });
+    frames(1);
+  }
+  EXPECT_EQ(counted::alive, 0);
+}
+
+TEST_F(Stopping, AFunctionsCapturesGoBeforeTheJoinCompletes) {
+  scope owner;
+  owner.spawn([this, kept = counted()](const cancel_token& stop) { return yield(loop, stop); });
+  int alive_at_join = -1;
+  owner.join().on_complete([&](auto) { alive_at_join = counted::alive; });
+  frames(1);
+  EXPECT_EQ(alive_at_join, 0);
+}
+
+TEST_F(Stopping, AStandardTokenComesBackAsItself) {
+  const std::stop_source standard;
+  EXPECT_EQ(cancel_token(standard.get_token()).to_std(), standard.get_token());
+}
+
+TEST_F(Stopping, ATimeoutStopsWorkThatFillsItsPool) {
+  thread_pool pool(1);
+  const auto busy = [&](const cancel_token& stop) {
+    return supply_async(
+        [stop] {
+          while (!stop.stop_requested()) std::this_thread::yield();
+        },
+        pool);
+  };
+  EXPECT_NO_THROW(with_timeout(pool, 1ms, busy).get());
+}
+
 TEST(StoppingDeathTest, AScopeThatGoesWithATaskThatItCannotEndSaysSo) {
   GTEST_FLAG_SET(death_test_style, "threadsafe");
   const future<> never;
@@ -117,7 +161,9 @@ TEST_F(Stopping, ATimeoutThatIsNotNeededGoesWithTheResult) {
   task<int> timed = with_timeout(loop, 1h, work(2));
   frames(2);
   EXPECT_EQ(timed.take(), 2);
-  EXPECT_EQ(with_timeout(loop, 1h, ready_task(1)).take(), 1);
+  timed = with_timeout(loop, 1h, ready_task(1));
+  frames(1);
+  EXPECT_EQ(timed.take(), 1);
   EXPECT_EQ(loop.pending_timers(), 0U);
 }
 

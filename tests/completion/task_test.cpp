@@ -131,6 +131,23 @@ TEST(Task, ALambdaThatIsACoroutineKeepsItsCapturesAndItsValue) {
   EXPECT_EQ(std::move(nested).get().take(), 4);
 }
 
+TEST(Task, ALambdaThatIsACoroutineMayTakeSmallValuesByReference) {
+  run_loop loop;
+  const auto late = [&loop](const auto& given) -> task<std::decay_t<decltype(given)>> {
+    co_await yield(loop);
+    co_return given;
+  };
+  std::vector<future<int>> numbers;
+  std::vector<future<std::array<int, 4>>> arrays;
+  for (const int value : {1, 2}) {
+    numbers.push_back(ready_future(value).compose(late));
+    arrays.push_back(ready_future(std::array{value, value, value, value}).compose(late));
+  }
+  loop.tick();
+  EXPECT_EQ(numbers[0].get(), 1);
+  EXPECT_EQ(arrays[0].get()[3], 1);
+}
+
 TEST(Task, CanAwaitAFailureAsAValue) {
   const auto error_of = [](task<int> input) -> task<std::error_code> {
     co_return (co_await input.as_outcome()).error();

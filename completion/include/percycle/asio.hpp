@@ -5,6 +5,7 @@
 
 #ifdef PERCYCLE_BOOST_ASIO
 #include <boost/asio/async_result.hpp>
+#include <boost/asio/basic_waitable_timer.hpp>
 #include <boost/asio/cancellation_signal.hpp>
 #include <boost/asio/dispatch.hpp>
 #include <boost/asio/error.hpp>
@@ -12,6 +13,7 @@
 #include <boost/asio/post.hpp>
 #else
 #include <asio/async_result.hpp>
+#include <asio/basic_waitable_timer.hpp>
 #include <asio/cancellation_signal.hpp>
 #include <asio/dispatch.hpp>
 #include <asio/error.hpp>
@@ -20,15 +22,18 @@
 #endif
 
 #include <atomic>
+#include <chrono>
 #include <exception>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <system_error>
 #include <tuple>
 #include <type_traits>
 
 #include "percycle/completion/asio.hpp"
 #include "percycle/completion/cancel_token.hpp"
+#include "percycle/completion/scheduling.hpp"
 #include "percycle/completion/when.hpp"
 
 namespace percycle {
@@ -106,7 +111,8 @@ class operation : public task_node<T> {
 template <class T, class Executor>
 class stoppable_operation final : public task_node<T>, stop_listener, job {
  public:
-  explicit stoppable_operation(Executor home) : home_(std::move(home)) {}
+  explicit stoppable_operation(Executor home)
+      : task_node<T>(producer::can_give_up::yes), home_(std::move(home)) {}
 
   using stop_listener::listen;
   net::cancellation_slot slot() const noexcept { return signal_->slot(); }
@@ -123,6 +129,12 @@ class stoppable_operation final : public task_node<T>, stop_listener, job {
     unlink();
     this->retain();
     return before(rest);
+  }
+
+  /// Whoever no longer waits may destroy the socket or timer, which a cancellation would touch.
+  job* give_up(job* rest) noexcept override {
+    closed_.store(true, std::memory_order_relaxed);
+    return rest;
   }
 
   job* step(job* rest) noexcept override {
@@ -152,7 +164,8 @@ class operation_handler {
   using allocator_type = pool_allocator<std::byte>;
   using cancellation_slot_type = net::cancellation_slot;
 
-  explicit operation_handler(Operation* pending) noexcept : operation_(pending), slot_(pending->slot()) {}
+  explicit operation_handler(Operation* pending) noexcept
+      : operation_(pending, refuser()), slot_(pending->slot()) {}
   allocator_type get_allocator() const noexcept { return {}; }
   cancellation_slot_type get_cancellation_slot() const noexcept { return slot_; }
 
@@ -167,7 +180,10 @@ class operation_handler {
 
  private:
   struct refuser {
-    void operator()(Operation* dropped) const noexcept { end(dropped, errc::refused); }
+    void operator()(Operation* dropped) const noexcept {
+      round.refuse([&] { end(dropped, errc::refused); });
+    }
+    refusal_round round;
   };
 
   static void end(Operation* pending, failure failed) noexcept {
@@ -200,27 +216,57 @@ struct use_stoppable_task {
   cancel_token stop;
 };
 
-/// Gives a task's outcome to a handler, on the handler's executor.
+/// A handler that waits for a task. It is parked in a timer that never expires, so that Asio keeps `run()`
+/// going for it, and destroys it with its context.
 template <class T, class Handler>
-class handler_call {
+class parked_handler {
+  using executor = net::associated_executor_t<Handler>;
+
  public:
-  using allocator_type = pool_allocator<std::byte>;
+  explicit parked_handler(Handler handler)
+      : timer_(net::get_associated_executor(handler), std::chrono::steady_clock::time_point::max()),
+        handler_(std::move(handler)) {}
 
-  handler_call(Handler handler, outcome<T> given) : handler_(std::move(handler)), given_(std::move(given)) {}
-  allocator_type get_allocator() const noexcept { return {}; }
-
-  void operator()() {
-    const std::exception_ptr thrown = given_.has_value() ? nullptr : given_.failure()->exception();
-    if constexpr (std::is_void_v<T>) {
-      std::move(handler_)(thrown);
-    } else {
-      std::move(handler_)(thrown, thrown ? T() : std::move(given_).value());
-    }
+  template <class Task>
+  static void wait_for(Task input, Handler handler) {
+    const auto parked =
+        std::allocate_shared<parked_handler>(pool_allocator<parked_handler>(), std::move(handler));
+    parked->timer_.async_wait(caller{parked});
+    deliver(std::move(input), parked, asio_executor(parked->timer_.get_executor())).detach();
   }
 
  private:
+  struct caller {
+    using allocator_type = pool_allocator<std::byte>;
+    allocator_type get_allocator() const noexcept { return {}; }
+
+    void operator()(net_error /*canceled*/) const {
+      outcome<T>& given = *parked->given_;
+      const std::exception_ptr thrown = given.has_value() ? nullptr : given.failure()->exception();
+      if constexpr (std::is_void_v<T>) {
+        std::move(parked->handler_)(thrown);
+      } else {
+        std::move(parked->handler_)(thrown, thrown ? T() : std::move(given).value());
+      }
+    }
+
+    std::shared_ptr<parked_handler> parked;
+  };
+
+  template <class Task>
+  static task<> deliver(Task input, std::weak_ptr<parked_handler> waiter, asio_executor<executor> home) {
+    input = co_await input.when_ready();
+    co_await switch_to(home).or_return();
+    if (const auto parked = waiter.lock()) {
+      parked->given_.emplace(input.take_outcome());
+      parked->timer_.cancel();
+    }
+  }
+
+  net::basic_waitable_timer<std::chrono::steady_clock, net::wait_traits<std::chrono::steady_clock>, executor>
+      timer_;
   Handler handler_;
-  outcome<T> given_;
+  std::optional<outcome<T>> given_;
 };
 
 template <class T>
@@ -246,11 +292,7 @@ auto async_get(Input input, Token&& token) {
   detail::require_unconsumed(input);
   using T = typename Input::value_type;
   const auto initiate = []<class Handler>(Handler handler, detail::task_of<Input> awaited) {
-    auto guard = detail::net::make_work_guard(handler);
-    awaited.on_complete([handler = std::move(handler), guard = std::move(guard)](outcome<T>&& given) mutable {
-      detail::net::post(guard.get_executor(),
-                        detail::handler_call<T, Handler>(std::move(handler), std::move(given)));
-    });
+    detail::parked_handler<T, Handler>::wait_for(std::move(awaited), std::move(handler));
   };
   return detail::net::async_initiate<Token, typename detail::signature_for<T>::type>(
       initiate, token, detail::take_task(input));

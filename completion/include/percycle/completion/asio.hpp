@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "percycle/completion/detail/spin_lock.hpp"
+#include "percycle/completion/detail/trampoline.hpp"
 #include "percycle/completion/executor.hpp"
 #include "percycle/completion/memory.hpp"
 
@@ -23,13 +24,16 @@ class job_handler {
  public:
   using allocator_type = pool_allocator<std::byte>;
 
-  explicit job_handler(job& work) noexcept : work_(&work) {}
+  explicit job_handler(job& work) noexcept : work_(&work, refuser()) {}
   allocator_type get_allocator() const noexcept { return {}; }
   void operator()() noexcept { work_.release()->run(); }
 
  private:
   struct refuser {
-    void operator()(job* work) const noexcept { work->refuse(); }
+    void operator()(job* work) const noexcept {
+      round.refuse([&] { work->refuse(); });
+    }
+    refusal_round round;
   };
   std::unique_ptr<job, refuser> work_;
 };

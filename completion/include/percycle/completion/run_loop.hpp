@@ -85,13 +85,20 @@ class run_loop : detail::registered {
   ~run_loop() {
     leave_registry();
     // What the refused send from this thread waits for the next round, so that none of them can spin.
-    const detail::scoped_value<const run_loop*> closing(detail::process::this_thread.loop, this);
+    const detail::scoped_value<const run_loop*> closing(detail::process::this_thread.closing_loop, this);
     const auto refuse = [](job& work) {
       work.refuse();
       detail::run_put_off();
     };
-    detail::wind_down([&] { return drain(take(detail::never), refuse) > 0; });
-    take(detail::never);  // callbacks that would send themselves again for ever
+    // Callbacks that send themselves again for ever cannot be ended, and are dropped in the end.
+    constexpr std::size_t most_refusals = 10'000'000;
+    std::size_t refusals = 0;
+    detail::wind_down([&] {
+      const std::size_t more = drain(take(detail::never), refuse);
+      refusals += detail::process::this_thread.ends_coroutines ? more : 0;
+      return more > 0 && refusals < most_refusals;
+    });
+    take(detail::never);
   }
 
   /// Queues the job for the next tick.
@@ -119,7 +126,7 @@ class run_loop : detail::registered {
   /// The same, by the steady clock.
   std::size_t tick() noexcept {
     detail::run_put_off();
-    if (driver_ != driver::steady_clock) [[unlikely]] {
+    if (has_own_time_) [[unlikely]] {
       set_time(std::nullopt);
     }
     if (pending_timers() > 0) return run_each(take(clock::now()));
@@ -145,13 +152,12 @@ class run_loop : detail::registered {
 
  private:
   using held_lock = std::unique_lock<detail::spin_lock>;
-  enum class driver { none_yet, steady_clock, application };
 
   /// Calls `add` under the lock, and wakes the loop if it returns true.
   template <class Add>
   PERCYCLE_INLINE void send(job& work, Add add) noexcept {
     held_lock lock(lock_of(this));
-    if (!exists(this, kind::loop) && !running_in_this_thread()) [[unlikely]] {
+    if (!exists(this, kind::loop) && detail::process::this_thread.closing_loop != this) [[unlikely]] {
       lock.unlock();
       return work.refuse();
     }
@@ -179,13 +185,13 @@ class run_loop : detail::registered {
 
   bool is_stirred() const noexcept { return stirred_.load(std::memory_order_relaxed); }
   void count_timers() noexcept { timer_count_.store(timers_.size(), std::memory_order_relaxed); }
-  clock::time_point time() const noexcept { return driver_ == driver::application ? time_ : clock::now(); }
+  clock::time_point time() const noexcept { return has_own_time_ ? *time_ : clock::now(); }
 
   void set_time(std::optional<clock::time_point> given) noexcept {
     const std::lock_guard lock(lock_);
-    if (given && driver_ == driver::none_yet) rebase_timers(*given);
-    driver_ = given ? driver::application : driver::steady_clock;
-    time_ = given.value_or(time_);
+    if (given && !time_) rebase_timers(*given);
+    has_own_time_ = given.has_value();
+    if (given) time_ = given;
   }
 
   /// The application's clock may start anywhere, so an earlier delay is counted from the first tick at most.
@@ -253,8 +259,8 @@ class run_loop : detail::registered {
   detail::timer_heap timers_;
   std::atomic<bool> stirred_ = false;  // by a job or an earlier timer, since the last tick
   std::atomic<std::size_t> timer_count_ = 0;
-  driver driver_ = driver::none_yet;
-  clock::time_point time_;
+  bool has_own_time_ = false;
+  std::optional<clock::time_point> time_;  // of the last tick(now)
   detail::sleeper* asleep_ = nullptr;
   // Not after the first deadline. It stays when that timer is canceled, so a stream of timeouts that are
   // never needed wakes the loop once, and not once each.

@@ -70,7 +70,7 @@ template <class Condition>
   requires std::predicate<std::decay_t<Condition>&>
 task<> wait_until(run_loop& loop, Condition&& holds, const cancel_token& stop = {}) {
   using node = detail::tick_wait<std::decay_t<Condition>>;
-  return task<>((new node(loop, std::forward<Condition>(holds)))->start(stop));
+  return task<>((new node(loop, std::forward<Condition>(holds)))->begin(stop));
 }
 
 /// Waits for so many ticks, and for one at least.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 #include <mutex>
 #include <type_traits>
 #include <utility>
@@ -21,10 +22,11 @@ class scope {
   /// Stops the tasks, and ends their waits on loops here and now, so it belongs on the thread of those loops.
   /// A task that waits for anything else must have been joined, or the program ends with a message.
   ~scope() {
-    detail::wind_down([this] {
+    const detail::scoped_value closing(detail::process::this_thread.closes_a_scope, true);
+    detail::wind_down([this, rounds = 0]() mutable {
       stopper_.request_stop(detail::haste::now);
       detail::run_put_off();
-      return size() > 0;
+      return size() > 0 && ++rounds < 2 * detail::rounds_to_clean_up;
     });
     if (size() > 0) detail::abort_with(make_error_code(errc::not_joined).message().c_str());
   }
@@ -37,7 +39,7 @@ class scope {
     requires detail::stoppable<std::decay_t<Work>>
   void spawn(Work&& work) {
     detail::require_startable(work);
-    own(std::forward<Work>(work), membership(*this)).detach();
+    own(detail::make_pooled<std::decay_t<Work>>(std::forward<Work>(work)), membership(*this)).detach();
   }
 
   /// Requests stop through the token, for good.
@@ -89,10 +91,10 @@ class scope {
 
   /// The work and its result are gone before the task stops counting.
   template <class Work>
-  task<> own(Work given, membership given_member) {
+  task<> own(std::unique_ptr<Work> given, membership given_member) {
     const membership member = std::move(given_member);
-    Work work = std::move(given);
-    const auto finished = co_await start(work).when_ready();
+    const std::unique_ptr<Work> work = std::move(given);
+    const auto finished = co_await start(work->value).when_ready();
   }
 
   template <class Work>

@@ -266,18 +266,14 @@ class stage {
   }
 
   template <class F>
-  static decltype(auto) call_with_outcome(F& callback, const result& input) {
-    return detail::call_once(
-        std::move(callback), [&](F& kept) -> decltype(auto) { return kept(input.whole()); },
-        [&] { return result::share(input); });
+  static auto call_with_outcome(F& callback, const result& input) {
+    return detail::call_once([&] { return result::pin(input); }, std::move(callback), input.whole());
   }
 
   template <class F>
-  static decltype(auto) call_with_failure(F& callback, const result& input) {
+  static auto call_with_failure(F& callback, const result& input) {
     input.mark_read();
-    return detail::call_once(
-        std::move(callback), [&](F& kept) -> decltype(auto) { return kept(*input.failed()); },
-        [&] { return result::share(input); });
+    return detail::call_once([&] { return result::pin(input); }, std::move(callback), *input.failed());
   }
 
   task<T> bridge(detail::producer::can_give_up can) const {

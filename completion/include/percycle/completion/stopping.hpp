@@ -143,7 +143,9 @@ task<T> limit_time(Home& home, clock::duration limit, Work work, cancel_token ou
   if constexpr (has_own_timers) {
     timer = new timed_wait(home, outer);
   } else {
-    timer = new timed_wait(timer_loop(), outer, home);
+    // Asio's operations are best canceled from inside. A pool may have no worker free until the work has
+    // stopped.
+    timer = new timed_wait(timer_loop(), outer, expects_work<Home> ? executor_ref(home) : executor_ref());
   }
   producer& alarm = *timer;
   alarm.retain();
@@ -151,17 +153,15 @@ task<T> limit_time(Home& home, clock::duration limit, Work work, cancel_token ou
   task<> reason = sound_alarm(task<>(timer), inner);
 
   auto working = start(work, inner.token());
-  const bool left_the_caller = !working.ready();
   working = co_await working.when_ready();
   job::run_all(alarm.give_up(nullptr));
   alarm.release();
-  const bool left_for_the_alarm = !reason.ready();
   reason = co_await reason.when_ready();
   const failure why = *reason.take_outcome().failure();
 
-  if ((left_the_caller || left_for_the_alarm) && !is_at(home)) {
+  if (!is_at(home) && !process::this_thread.closes_a_scope) {
     if constexpr (has_own_timers) {
-      task<> arrived = co_await yield(home, outer).when_ready();
+      task<> arrived = co_await task<>(new loop_entry(home, outer)).when_ready();
       if (arrived.status() == status::error) co_await arrived.or_return();
     } else {
       co_await switch_to(home).or_return();

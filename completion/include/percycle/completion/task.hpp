@@ -5,6 +5,7 @@
 #include <coroutine>
 #include <functional>
 #include <memory>
+#include <tuple>
 #include <type_traits>
 #include <utility>
 
@@ -25,9 +26,10 @@ template <class Type>
 concept any_task = is_task<Type>;
 
 /// Calls a callback that is called only once. A lambda that is a coroutine reads its captures through its
-/// closure, so one that returns a task is kept until that task ends, and so is `also`.
-template <class F, class Call, class... Also>
-decltype(auto) call_once(F&& callback, Call call, Also... also);
+/// closure, and its arguments through references. So if it returns a task, the callback, its temporary
+/// arguments, and what `owner_of_others()` gives are kept until that task ends.
+template <class Owner, class F, class... Args>
+decltype(auto) call_once(Owner owner_of_others, F&& callback, Args&&... args);
 }  // namespace detail
 
 /// One result, for one waiter. Reading, awaiting or attaching consumes the task; dropping it lets the work
@@ -208,9 +210,12 @@ class [[nodiscard]] task {
 
   template <class F>
   static void deliver(core* state, F&& callback) noexcept {
-    const auto call = [&](auto& kept) { return std::invoke(std::forward<F>(kept), reading(state).whole()); };
-    detail::attempt([&] { static_cast<void>(detail::call_once(std::forward<F>(callback), call)); },
-                    detail::report_unread);
+    detail::attempt(
+        [&] {
+          static_cast<void>(
+              detail::call_once([] { return unit(); }, std::forward<F>(callback), reading(state).whole()));
+        },
+        detail::report_unread);
   }
 
   [[gnu::noinline]] void block() {
@@ -253,21 +258,28 @@ task<T, Mode> keep_until_end(task<T, Mode> pending, Kept... /*kept*/) {
   co_return co_await pending.or_return();
 }
 
-template <class F>
-struct pooled_copy : pooled {
-  F callback;
-};
-
-template <class F, class Call, class... Also>
-PERCYCLE_INLINE inline decltype(auto) call_once(F&& callback, Call call, Also... also) {
-  if constexpr (any_task<decltype(call(callback))>) {
-    std::unique_ptr<pooled_copy<std::decay_t<F>>> kept(
-        new pooled_copy<std::decay_t<F>>{{}, std::forward<F>(callback)});
-    auto started = call(kept->callback);
-    if (!started.valid() || started.ready()) return started;
-    return keep_until_end(std::move(started), std::move(kept), also()...);
+/// As an lvalue, unless it asks for an rvalue.
+template <class F, class... Args>
+PERCYCLE_INLINE inline decltype(auto) invoke_last(F& callback, Args&&... args) {
+  if constexpr (std::invocable<F&, Args...>) {
+    return std::invoke(callback, std::forward<Args>(args)...);
   } else {
-    return call(callback);
+    return std::invoke(std::move(callback), std::forward<Args>(args)...);
+  }
+}
+
+template <class Owner, class F, class... Args>
+PERCYCLE_INLINE inline decltype(auto) call_once(Owner owner_of_others, F&& callback, Args&&... args) {
+  if constexpr (any_task<decltype(invoke_last(callback, std::forward<Args>(args)...))>) {
+    auto kept = make_pooled<std::tuple<std::decay_t<F>, Args...>>(std::forward<F>(callback),
+                                                                  std::forward<Args>(args)...);
+    auto started =
+        std::apply([](auto& own, auto&... given) { return invoke_last(own, static_cast<Args&&>(given)...); },
+                   kept->value);
+    if (!started.valid() || started.ready()) return started;
+    return keep_until_end(std::move(started), std::move(kept), owner_of_others());
+  } else {
+    return invoke_last(callback, std::forward<Args>(args)...);
   }
 }
 }  // namespace detail

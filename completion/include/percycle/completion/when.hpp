@@ -67,8 +67,7 @@ auto take_tasks(Range& inputs) {
 
 /// Waits for all the inputs, and gives their values in order, or the first failure in that order.
 template <detail::joinable... Input>
-PERCYCLE_INLINE inline task<std::tuple<stored<typename Input::value_type>...>, detail::common_mode<Input...>>
-when_all(Input... inputs) {
+PERCYCLE_INLINE inline auto when_all(Input... inputs) {
   (detail::require_unconsumed(inputs), ...);
   using node = detail::all_of_tuple<detail::common_mode<Input...>, detail::task_of<Input>...>;
   return detail::task_for(new node(detail::take_task(inputs)...));

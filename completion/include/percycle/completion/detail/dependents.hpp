@@ -34,6 +34,21 @@ class relay final : public dependent<T>, public pooled {
   future_state<T>* target_;
 };
 
+/// Keeps an executor expecting work until a future has its outcome, wherever that comes from.
+template <class T>
+class guard_holder final : public dependent<T>, public pooled {
+ public:
+  explicit guard_holder(work_guard guard) noexcept : guard_(std::move(guard)) {}
+
+ private:
+  job* step(job* rest) noexcept override {
+    delete this;
+    return rest;
+  }
+
+  work_guard guard_;
+};
+
 /// Which outcomes a callback is for. The others pass it by.
 enum class trigger { value, failure, any };
 
@@ -43,12 +58,13 @@ template <class T, class U, trigger Trigger, class Step>
 class link final : public future_state<U>, public dependent<T> {
  public:
   PERCYCLE_INLINE link(executor_ref inherited, executor_ref where, Step&& step)
-      : future_state<U>(inherited, true),
-        where_(where),
-        guard_(where.expect_work().release()),
-        step_(std::move(step)) {}
+      : future_state<U>(inherited, true), where_(where), step_(std::move(step)) {
+    if (work_guard guard = where.expect_work()) [[unlikely]] {
+      this->seed(*new guard_holder<U>(std::move(guard)));
+    }
+  }
 
-  const job* producer() const noexcept override { return this; }
+  const job* producer() const noexcept override { return this->has_dependents() ? nullptr : this; }
 
  private:
   job* step(job* rest) noexcept override {
@@ -106,14 +122,10 @@ class link final : public future_state<U>, public dependent<T> {
 
   PERCYCLE_INLINE void let_go() noexcept {
     step_.reset();
-    if (guard_ != nullptr) [[unlikely]] {
-      expected_work::releaser()(guard_);
-    }
     this->input = {};
   }
 
   executor_ref where_;
-  expected_work* guard_;  // until `let_go`, which comes exactly once
   std::optional<Step> step_;
 };
 

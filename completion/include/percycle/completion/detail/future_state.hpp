@@ -104,7 +104,9 @@ class future_state : public pooled {
   }
   bool has_one_owner() const noexcept { return owners_.count() == 1; }
 
-  /// The job that will complete it, if there is one.
+  bool has_dependents() const noexcept { return word_.load(std::memory_order_relaxed) != 0; }  // a hint
+
+  /// The job that will complete it, if a reader may run that: a dependent might be waiting for the reader.
   virtual const job* producer() const noexcept { return nullptr; }
 
   future_state* retain() noexcept {

@@ -44,7 +44,7 @@ class tick_wait final : public loop_wait<job> {
   template <class Given>
   tick_wait(run_loop& loop, Given&& holds) : loop_(loop), holds_(std::forward<Given>(holds)) {}
 
-  tick_wait* start(const cancel_token& stop) noexcept {
+  tick_wait* begin(const cancel_token& stop) noexcept {
     listen(state_of(stop));
     loop_.execute(*this);
     return this;
@@ -70,6 +70,26 @@ class tick_wait final : public loop_wait<job> {
   run_loop& loop_;
   std::atomic<bool> unwanted_ = false;
   Condition holds_;
+};
+
+/// Like a yield, but it is queued only once it is awaited, so that its waiter is sure to go on in the loop.
+class loop_entry final : public loop_wait<job> {
+ public:
+  loop_entry(run_loop& loop, const cancel_token& stop) noexcept : loop_(loop), stop_(stop) {
+    state().set_unshared(state_word<threading::concurrent>::claimed);
+  }
+
+ private:
+  job* start() noexcept override {
+    run_loop& loop = loop_;
+    listen(state_of(stop_));
+    loop.execute(*this);
+    return nullptr;
+  }
+  job* step(job* rest) noexcept override { return end(rest, std::in_place); }
+
+  run_loop& loop_;
+  const cancel_token& stop_;
 };
 
 class timed_wait final : public loop_wait<run_loop::timer> {

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 #include <new>
+#include <utility>
 
 #include "percycle/completion/detail/depot.hpp"
 #include "percycle/completion/detail/pool.hpp"
@@ -36,5 +38,15 @@ struct pooled {
     deallocate(block, bytes);
   }
 };
+
+template <class T>
+struct pooled_value : pooled {
+  T value;
+};
+
+template <class T, class... Args>
+std::unique_ptr<pooled_value<T>> make_pooled(Args&&... args) {
+  return std::unique_ptr<pooled_value<T>>(new pooled_value<T>{{}, T(std::forward<Args>(args)...)});
+}
 
 }  // namespace percycle::detail

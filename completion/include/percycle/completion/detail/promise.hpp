@@ -75,6 +75,7 @@ class promise_base : public any_promise {
   /// The parameters go first, so that whoever sees the result can rely on what their destructors do.
   PERCYCLE_INLINE static job* finish(handle self, job* rest) noexcept {
     core<T, Mode>* const state = self.promise().core_;
+    const work_guard until_published = std::move(self.promise().guard);
     self.destroy();
     return state->publish(rest);
   }
@@ -121,7 +122,7 @@ class suspended {
     return end_(coroutine_, failed, rest);
   }
 
-  /// Whether this is the last round of `wind_down`, and the failure comes from it.
+  /// Whether this is one of the last rounds of `wind_down`, and the failure comes from it.
   bool must_end(const failure& failed) const noexcept {
     return process::this_thread.ends_coroutines && end_ != nullptr &&
            (failed.status() == status::canceled || failed.error() == errc::refused);

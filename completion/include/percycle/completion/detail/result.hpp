@@ -229,6 +229,12 @@ class result : public result_view<T> {
     return result(original.is_packed() ? original.word() : share_box(original.boxed()));
   }
 
+  /// The same, and a boxed result keeps its address.
+  static result pin(view original) noexcept {
+    if (!original.is_packed()) original.boxed()->holders.add();
+    return result(original.word());
+  }
+
  private:
   template <class... Args>
   static result in_box(Args&&... args) {
@@ -250,25 +256,19 @@ class result : public result_view<T> {
   }
 };
 
-/// Calls a user's function in the way that it asks for: with a view of the values, owning them, or without.
-template <class F, class... T>
-PERCYCLE_INLINE inline auto invoke_with_values(F& function, const result<T>&... inputs) {
-  if constexpr (std::is_invocable_v<F&, const stored<T>&...>) {
-    return std::invoke(function, inputs.value()...);
-  } else if constexpr (std::is_invocable_v<F&, stored<T>...>) {
-    return std::invoke(function, inputs.take()...);
-  } else {
-    static_assert(std::is_invocable_v<F&>, "the callback must take the values of its inputs, or nothing");
-    return std::invoke(function);
-  }
-}
-
-/// The same, once. A coroutine may go on using its captures, and the values that it takes by reference.
+/// Calls a user's function, once, in the way that it asks for: with a view of the values, owning them, or
+/// without.
 template <class F, class... T>
 PERCYCLE_INLINE inline auto call_with_values(F& function, const result<T>&... inputs) {
-  return call_once(
-      std::move(function), [&](F& kept) { return invoke_with_values(kept, inputs...); },
-      [&inputs] { return result<T>::share(inputs); }...);
+  const auto owners_of_views = [&] { return std::tuple(result<T>::pin(inputs)...); };
+  if constexpr (std::is_invocable_v<F&, const stored<T>&...>) {
+    return call_once(owners_of_views, std::move(function), inputs.value()...);
+  } else if constexpr (std::is_invocable_v<F&, stored<T>...>) {
+    return call_once(owners_of_views, std::move(function), inputs.take()...);
+  } else {
+    static_assert(std::is_invocable_v<F&>, "the callback must take the values of its inputs, or nothing");
+    return call_once(owners_of_views, std::move(function));
+  }
 }
 
 template <class F, class... T>

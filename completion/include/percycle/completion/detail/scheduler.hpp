@@ -49,7 +49,7 @@ class scheduler : public std::enable_shared_from_this<scheduler> {
   template <class BarSenders>
   void close(BarSenders bar_senders) noexcept {
     const std::size_t own_thread = worker_of(pool_) != nullptr ? 1 : 0;
-    if (own_thread != 0) roster_.block();
+    if (own_thread != 0) block_own_worker();
     call_if_needed();
     roster_.close(own_thread);
     bar_senders();
@@ -65,6 +65,7 @@ class scheduler : public std::enable_shared_from_this<scheduler> {
 
   bool has_jobs() const noexcept;
   worker& enrol();
+  void block_own_worker() noexcept;
   void leave_own_worker_to_finish() noexcept;
 
   void call_if_needed() noexcept {
@@ -91,6 +92,8 @@ class alignas(64) scheduler::worker final : public pool_worker {
   }
 
   void run_if_queued(const job& wanted) noexcept override {
+    constexpr int most_nested = 256;  // beyond this, another thread's stack takes over
+    if (nested_ >= most_nested) return;
     std::array<job*, 32> newer{};  // few enough to look through on each wait
     const auto reach = std::min(jobs_.count_from(floor_), std::ssize(newer));
     work_deque::position depth = 0;
@@ -162,6 +165,7 @@ class alignas(64) scheduler::worker final : public pool_worker {
 
   void run_inside(job& work) noexcept {
     const scoped_value outer_floor(floor_, jobs_.bottom());
+    const scoped_value deeper(nested_, nested_ + 1);
     run_to_end(work);
   }
 
@@ -175,14 +179,25 @@ class alignas(64) scheduler::worker final : public pool_worker {
     return newest;
   }
 
-  /// One from outside. Or this worker's oldest, if each job for a whole turn has only queued its successor.
+  /// Turns go to jobs from outside and, more rarely, to this worker's oldest job and to the others'.
   [[gnu::noinline]] job* starving_job() noexcept {
-    job* const outside = taken_ % (2 * turn) == 0 || !only_requeues_ ? team_.outside_.take() : nullptr;
-    return std::exchange(only_requeues_, true) && outside == nullptr ? jobs_.steal() : outside;
+    // To take old jobs out of their order deepens the deque, unless each job only queues its successor.
+    constexpr unsigned rare_turn = 128;
+    constexpr work_deque::position shallow = 1024;
+    const unsigned number = taken_ / turn;
+    const bool only_requeues = std::exchange(only_requeues_, true);
+    if (number % 2 == 0) return team_.outside_.take();
+    if (!only_requeues && jobs_.count_from(0) >= shallow) return nullptr;
+    if (number % rare_turn == 1) return steal();
+    return only_requeues || number % rare_turn == 3 ? jobs_.steal() : nullptr;
   }
 
   [[gnu::noinline]] job* others_job() noexcept {
-    if (job* const outside = team_.outside_.take()) return outside;
+    job* const outside = team_.outside_.take();
+    return outside != nullptr ? outside : steal();
+  }
+
+  job* steal() noexcept {
     for (worker* victim = after(*this); victim != this; victim = after(*victim)) {
       if (job* const stolen = victim->jobs_.steal()) return stolen;
     }
@@ -206,6 +221,7 @@ class alignas(64) scheduler::worker final : public pool_worker {
   bool in_use_ = true;  // under the scheduler's `enrolling_`
   alignas(64) work_deque jobs_;
   work_deque::position floor_ = 0;  // where the current job's forks begin
+  int nested_ = 0;                  // jobs that run inside a wait
   unsigned taken_ = 0;
   bool only_requeues_ = false;
   poller poller_;
@@ -252,6 +268,12 @@ inline void scheduler::call_worker_or_throw() {
         roster_.thread_did_not_start();
         failed.raise();
       });
+}
+
+inline void scheduler::block_own_worker() noexcept {
+  worker& own = *worker_of(pool_);
+  while (job* const queued = own.next_job()) own.run_inside(*queued);  // it may have no replacement
+  roster_.block();
 }
 
 inline void scheduler::leave_own_worker_to_finish() noexcept {

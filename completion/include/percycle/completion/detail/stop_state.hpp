@@ -59,7 +59,9 @@ class stop_listener : public stop_link {
 class stop_state final : public pooled {
  public:
   stop_state() = default;
-  explicit stop_state(const std::stop_token& followed) { following_.emplace(followed, follower{this}); }
+  explicit stop_state(const std::stop_token& followed) : followed_(followed) {
+    following_.emplace(followed, follower{this});
+  }
 
   void retain() noexcept {
     const std::lock_guard lock(lock_);
@@ -85,6 +87,7 @@ class stop_state final : public pooled {
   }
 
   std::stop_token to_std() {
+    if (following_) return followed_;
     const std::lock_guard lock(lock_);
     if (!mirror_.stop_possible()) {
       mirror_ = std::stop_source();
@@ -97,7 +100,13 @@ class stop_state final : public pooled {
   friend stop_listener;
 
   struct follower {
-    void operator()() const noexcept { run_nested(state->request_stop(haste::next_tick, nullptr)); }
+    // As an owner, or whoever drops the last token would wait here for the users' code.
+    void operator()() const noexcept {
+      stop_state* const own = state;
+      if (!own->retain_unless_going()) return;
+      run_nested(own->request_stop(haste::next_tick, nullptr));
+      own->release();
+    }
     stop_state* state;
   };
 
@@ -110,6 +119,12 @@ class stop_state final : public pooled {
     }
     std::stop_source mirror;
   };
+
+  bool retain_unless_going() noexcept {
+    const std::lock_guard lock(lock_);
+    if (owners_ > 0) ++owners_;
+    return owners_ > 0;
+  }
 
   bool add(stop_link& listener) noexcept {
     const std::lock_guard lock(lock_);
@@ -139,6 +154,7 @@ class stop_state final : public pooled {
   std::size_t owners_ = 1;  // tokens and listeners
   stop_link listeners_;
   std::stop_source mirror_{std::nostopstate};
+  std::stop_token followed_;
   std::optional<std::stop_callback<follower>> following_;  // last, so that it is waited for first
 };
 

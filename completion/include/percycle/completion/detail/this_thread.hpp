@@ -21,7 +21,10 @@ struct thread_state {
   job* first_put_off = nullptr;    // those that were too deep, in order
   job* last_put_off = nullptr;
   const run_loop* loop = nullptr;  // the one that is ticking
+  const run_loop* closing_loop = nullptr;
+  bool closes_a_scope = false;
   bool is_timer_thread = false;
+  int refusal_round = 0;
   bool ends_coroutines = false;  // see wind_down
 };
 

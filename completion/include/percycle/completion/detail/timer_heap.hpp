@@ -52,7 +52,10 @@ class timer_heap {
   struct entry {
     bool before(const entry& other) const noexcept {
       // Without branches, which would be guessed wrong half the time.
-      return (deadline < other.deadline) | ((deadline == other.deadline) & (serial < other.serial));
+      const bool earlier = deadline < other.deadline;
+      const bool tied = deadline == other.deadline;
+      const bool older = serial < other.serial;
+      return earlier | (tied & older);
     }
     clock::time_point deadline;
     std::uint64_t serial;
