@@ -21,9 +21,9 @@ find_package(Threads REQUIRED)
 set(PERCYCLE_HOME lib/percycle)
 
 add_subdirectory(completion)
+add_subdirectory(harness/include harness-include)
 
 if(PERCYCLE_HARNESS OR PERCYCLE_SCENARIOS)
-  add_subdirectory(harness/include harness-include)
   include(cmake/PercycleScenario.cmake)
 endif()
 if(PERCYCLE_HARNESS)

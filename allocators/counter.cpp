@@ -14,6 +14,8 @@ extern "C" PERCYCLE_EXPORT const Counter percycle_counter{
     .prepare_recording = heaptrack::prepare,
     .start_recording = heaptrack::start,
     .stop_recording = heaptrack::stop,
+    .report_counted = [](void (*allocated)(void*, std::size_t)) { heaptrack::on_allocation = allocated; },
+    .listen = ledger::listen,
 };
 
 }  // namespace percycle::allocators

@@ -69,6 +69,7 @@ alignas(64) constinit struct {
   std::atomic<int> running_threads = 0;
   std::atomic<bool> a_loop_has_ended = false;
   std::atomic<bool> bypassed = false;
+  std::atomic<const Listener*> listener = nullptr;  // to constant data, so relaxed
 } state;
 
 alignas(64) constinit struct {
@@ -123,9 +124,18 @@ Totals take_totals() {
 
 std::uint64_t late_bytes() { return totals.late_bytes; }
 
-void note_bypass() { state.bypassed = true; }
+void note_bypass() {
+  state.bypassed = true;
+  if (const Listener* listener = state.listener) listener->bypassed();
+}
+
+void listen(const Listener* listener) {
+  state.listener = listener;
+  if (state.bypassed) listener->bypassed();
+}
 
 bool add(const void* address, std::size_t size) {
+  if (const Listener* listener = state.listener.load(relaxed)) listener->allocated(size);
   if (!counting()) {
     if (role == Role::other && state.a_loop_has_ended.load(relaxed)) increase(totals.late_bytes, size);
     shadow.slot_of(address) = born(size, role == Role::paused ? Birth::paused : Birth::outside);
@@ -151,6 +161,7 @@ Block remove(const void* address) {
 
 bool release(Block block) {
   if (block.birth == Birth::unknown) return false;
+  if (const Listener* listener = state.listener.load(relaxed)) listener->freed(block.size);
   const Birth birth = block.period == born(0, Birth::unknown).period ? block.birth : Birth::outside;
   // A pause may free what the loop allocated, and allocate what the loop frees: neither is a leak or a gain.
   const bool counted = birth == Birth::counted;

@@ -21,6 +21,7 @@ Totals take_totals();
 std::uint64_t late_bytes();
 /// From now on, some code can allocate without us.
 void note_bypass();
+void listen(const Listener* listener);
 
 /// Enters a new block. Returns whether it counted.
 bool add(const void* address, std::size_t size);

@@ -11,16 +11,17 @@ add_subdirectory(probe)
 # Each layer may use only those that it names.
 percycle_add_layer(analysis USES model
   SOURCES calls.cpp compare.cpp compare_times.cpp compare_totals.cpp complexity.cpp conclusions.cpp counts.cpp
-          explanations.cpp pairing.cpp sequential_test.cpp statistics.cpp thresholds.cpp timing.cpp)
+          explanations.cpp pairing.cpp sequential_test.cpp statistics.cpp tails.cpp thresholds.cpp timing.cpp)
 percycle_add_layer(plan USES analysis PRIVATE Threads::Threads
-  SOURCES bisection.cpp counting.cpp plan.cpp procedures.cpp recording.cpp timing.cpp)
+  SOURCES bisection.cpp counting.cpp plan.cpp procedures.cpp recording.cpp tail.cpp timing.cpp)
 percycle_add_layer(process USES model PRIVATE ${CMAKE_DL_LIBS} SOURCES child.cpp resources.cpp signals.cpp system.cpp)
 percycle_add_layer(suite USES process PRIVATE percycle_wire SOURCES allocator.cpp binary.cpp catalog.cpp counterparts.cpp
           elf_file.cpp)
 percycle_add_layer(project USES suite SOURCES builders.cpp cache.cpp git.cpp project.cpp sources.cpp)
-percycle_add_layer(run USES suite wire PRIVATE Threads::Threads ${PERCYCLE_LIBDW}
-  SOURCES callgrind.cpp frames.cpp heaptrack.cpp heaptrack_records.cpp hosts.cpp lease.cpp process_launcher.cpp
-          sampling.cpp scheduler.cpp symbols.cpp worker.cpp)
+percycle_add_layer(symbols USES model PRIVATE ${PERCYCLE_LIBDW} SOURCES frames.cpp symbols.cpp)
+percycle_add_layer(run USES suite symbols wire PRIVATE Threads::Threads
+  SOURCES callgrind.cpp heaptrack.cpp heaptrack_records.cpp hosts.cpp lease.cpp process_launcher.cpp region_reader.cpp
+          region_runs.cpp sampling.cpp scheduler.cpp worker.cpp)
 percycle_add_layer(cli USES plan project run renderers PRIVATE CLI11::CLI11
   SOURCES accept.cpp doctor_command.cpp driver.cpp gate.cpp gate_command.cpp history_command.cpp measurement.cpp
           options.cpp output.cpp profile_command.cpp progress.cpp run_commands.cpp)
@@ -31,7 +32,12 @@ foreach(layer IN ITEMS process suite project cli)
 endforeach()
 set_source_files_properties(cli/options.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
-target_include_directories(percycle_analysis PUBLIC include)
+foreach(layer IN ITEMS analysis suite)
+  target_include_directories(percycle_${layer} PUBLIC include)
+endforeach()
+set_target_properties(percycle_model percycle_symbols PROPERTIES POSITION_INDEPENDENT_CODE ON)
+add_subdirectory(unit_tests)
+
 target_compile_definitions(percycle_process
   PUBLIC PERCYCLE_VERSION="${PROJECT_VERSION}" PERCYCLE_ARCHITECTURE="${CMAKE_SYSTEM_PROCESSOR}")
 target_compile_definitions(percycle_run PRIVATE $<$<BOOL:${PERCYCLE_VALGRIND_INCLUDE}>:PERCYCLE_HAS_CALLGRIND>)

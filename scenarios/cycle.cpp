@@ -12,7 +12,7 @@ using scenarios::escape;
 
 template <percycle::threading Mode>
 void owned(benchmark::State& state) {
-  scenarios::measure_zero_bytes(state, [](int n) {
+  scenarios::measure_zero_bytes<scenarios::with_tail>(state, [](int n) {
     auto [source, task] = percycle::make_source<int, Mode>();
     escape(source, task);
     source.try_set_result(n);
@@ -21,7 +21,7 @@ void owned(benchmark::State& state) {
 }
 
 void shared(benchmark::State& state) {
-  scenarios::measure_zero_bytes(state, [](int n) {
+  scenarios::measure_zero_bytes<scenarios::with_tail>(state, [](int n) {
     auto [source, task] = percycle::make_source<int>();
     auto completer = source.share();
     escape(source, task, completer);
@@ -31,7 +31,7 @@ void shared(benchmark::State& state) {
 }
 
 void future(benchmark::State& state) {
-  scenarios::measure_zero_bytes(state, [](int n) {
+  scenarios::measure_zero_bytes<scenarios::with_tail>(state, [](int n) {
     percycle::future<int> future;
     escape(future);
     future.complete(n);
@@ -40,7 +40,7 @@ void future(benchmark::State& state) {
 }
 
 void std_promise(benchmark::State& state) {
-  scenarios::measure_baseline(state, [](int n) {
+  scenarios::measure_baseline<scenarios::with_tail>(state, [](int n) {
     std::promise<int> promise;
     auto future = promise.get_future();
     escape(promise, future);

@@ -18,11 +18,14 @@ template <class... T>
   (benchmark::DoNotOptimize(&objects), ...);
 }
 
+/// For the scenarios that also get percentiles.
+using with_tail = percycle::each_cycle;
+
 /// Measures `cycle(n)`, which gets a new number each time and says whether it read the right result.
-template <class Cycle>
+template <class Loop = benchmark::State&, class Cycle>
 [[gnu::always_inline]] inline void measure(benchmark::State& state, Cycle cycle) {
   int n = 0;
-  for ([[maybe_unused]] auto iteration : state) {
+  for ([[maybe_unused]] auto iteration : static_cast<Loop>(state)) {
     n = (n + 1) & 0xffff;
     if (!cycle(n)) [[unlikely]] {
       state.SkipWithError("a cycle read the wrong result");
@@ -31,16 +34,16 @@ template <class Cycle>
   }
 }
 
-template <class Cycle>
+template <class Loop = benchmark::State&, class Cycle>
 [[gnu::always_inline]] inline void measure_baseline(benchmark::State& state, Cycle cycle) {
   percycle::baseline(state);
-  measure(state, std::move(cycle));
+  measure<Loop>(state, std::move(cycle));
 }
 
-template <class Cycle>
+template <class Loop = benchmark::State&, class Cycle>
 [[gnu::always_inline]] inline void measure_zero_bytes(benchmark::State& state, Cycle cycle) {
   percycle::budget_bytes(state, 0);
-  measure(state, std::move(cycle));
+  measure<Loop>(state, std::move(cycle));
 }
 
 /// Polls, and yields between bursts so that it also works on one CPU.

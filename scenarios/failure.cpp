@@ -11,7 +11,7 @@ namespace {
 using scenarios::escape;
 
 void cancel(benchmark::State& state) {
-  scenarios::measure_zero_bytes(state, [](int) {
+  scenarios::measure_zero_bytes<scenarios::with_tail>(state, [](int) {
     auto [source, task] = percycle::make_source<int>();
     escape(source, task);
     source.try_set_canceled();
@@ -21,7 +21,7 @@ void cancel(benchmark::State& state) {
 
 void error_code(benchmark::State& state) {
   const std::error_code error = std::make_error_code(std::errc::connection_reset);
-  scenarios::measure_zero_bytes(state, [error](int) {
+  scenarios::measure_zero_bytes<scenarios::with_tail>(state, [error](int) {
     auto [source, task] = percycle::make_source<int>();
     escape(source, task);
     source.try_set_error(error);
@@ -30,7 +30,7 @@ void error_code(benchmark::State& state) {
 }
 
 void exception(benchmark::State& state) {
-  scenarios::measure(state, [](int) {
+  scenarios::measure<scenarios::with_tail>(state, [](int) {
     auto [source, task] = percycle::make_source<int>();
     escape(source, task);
     source.try_set_exception(std::make_exception_ptr(std::runtime_error("boom")));
@@ -39,7 +39,7 @@ void exception(benchmark::State& state) {
 }
 
 void bare_exception(benchmark::State& state) {
-  scenarios::measure_baseline(state, [](int) {
+  scenarios::measure_baseline<scenarios::with_tail>(state, [](int) {
     auto exception = std::make_exception_ptr(std::runtime_error("boom"));
     escape(exception);
     return exception != nullptr;

@@ -18,7 +18,7 @@ using scenarios::partner;
 void handoff_pooled(benchmark::State& state) {
   using message = std::pair<percycle::source<int>, int>;
   partner<message> other([](message& order) { order.first.try_set_result(order.second); });
-  scenarios::measure_zero_bytes(state, [&](int n) {
+  scenarios::measure_zero_bytes<scenarios::with_tail>(state, [&](int n) {
     auto [source, task] = percycle::make_source<int>();
     other.send({std::move(source), n});
     return task.get() == n;
@@ -28,7 +28,7 @@ void handoff_pooled(benchmark::State& state) {
 void handoff_std_promise(benchmark::State& state) {
   using message = std::pair<std::optional<std::promise<int>>, int>;
   partner<message> other([](message& order) { order.first->set_value(order.second); });
-  scenarios::measure_baseline(state, [&](int n) {
+  scenarios::measure_baseline<scenarios::with_tail>(state, [&](int n) {
     std::promise<int> promise;
     auto future = promise.get_future();
     other.send({std::move(promise), n});

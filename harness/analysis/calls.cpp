@@ -28,6 +28,16 @@ double own_ns(const Call& call) {
   return (call.real_seconds - call.waiting_seconds) * 1e9 / static_cast<double>(cycles_in(call));
 }
 
+const Call* latest_call(const reports::Observations& seen) {
+  if (!seen.long_runs.empty()) return &seen.long_runs.back().calls[0];
+  if (!seen.calibration.empty()) return &seen.calibration.back();
+  return seen.counts.empty() ? nullptr : &*seen.counts[0].counted;
+}
+
+bool can_time_each_cycle(const Scenario& scenario, const Call& call) {
+  return call.has_each_cycle && !scenario.manual_time && operations_in(call) == 1;
+}
+
 bool others_worked(double their_seconds, const Call& call, const Policy& policy) {
   return their_seconds > std::max(policy.least_concurrent, policy.concurrent_share * call.loop_seconds);
 }

@@ -21,6 +21,11 @@ double real_ns(const reports::Call& call);
 /// Without the wait for a CPU, which is the neighbours' cost and not the scenario's.
 double own_ns(const reports::Call& call);
 
+/// The latest call that shows the scenario's declarations and its pace. Null before any.
+const reports::Call* latest_call(const reports::Observations& seen);
+/// Whether it loops over each_cycle, and the time between two iterations is that of one cycle.
+bool can_time_each_cycle(const reports::Scenario& scenario, const reports::Call& call);
+
 bool others_worked(double their_seconds, const reports::Call& call, const Policy& policy);
 bool is_concurrent(const reports::Call& call, const reports::Scenario& scenario, const Policy& policy);
 

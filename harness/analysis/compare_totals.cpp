@@ -77,7 +77,7 @@ Allowance allowance_for(const MetricInfo& metric, const Row& before, const Row& 
   }
   // A loop that keeps what it allocates has a higher peak in a longer run.
   if (metric.metric == Metric::peak_bytes && after.counts->cycles > total.cycles &&
-      before.counts->net_live_bytes > 0)
+      before.counts->net_live_bytes > 0 && !before.counts->of_region())
     allowance.share += per_cycle(after.counts->cycles, total.cycles);
   return allowance;
 }
@@ -115,17 +115,32 @@ std::optional<Reason> reason_to_leave_out(const MetricInfo& metric, const Row& b
   return before.threaded || after.threaded ? std::optional(Reason::depends_on_schedule) : std::nullopt;
 }
 
+// A region's first entry comes once however many follow, and is compared as the cold one.
+Total without_first_entry(Total total, Metric metric, const Counts& counts) {
+  if (!counts.of_region() || total.cycles == 1) return total;
+  const std::uint64_t first = metric == Metric::bytes ? counts.cold->bytes
+                              : metric == Metric::allocations
+                                  ? counts.cold->allocations
+                                  : std::max<std::int64_t>(*counts.cold_kept_bytes, 0);
+  const auto rest = [&](std::uint64_t all) { return all - std::min(first, all); };
+  return {{rest(total.range.low), rest(total.range.high)}, total.cycles - 1};
+}
+
 Comparison compare_metric(const MetricInfo& metric, const Row& before, const Row& after,
                           const Policy& policy) {
   if (const std::optional<Reason> reason = reason_to_leave_out(metric, before, after))
     return {metric.metric, Outcome::not_compared, *reason};
   const bool counted = metric.instrument == Instrument::counter;
-  const std::optional<Total> now = metric.total_of(after);
+  std::optional<Total> now = metric.total_of(after);
   if (!now)
     return {metric.metric, counted ? Outcome::failed : Outcome::undecided, Reason::candidate_has_none};
 
-  Comparison comparison =
-      compare_total(metric, *metric.total_of(before), *now, allowance_for(metric, before, after, policy));
+  Total old = *metric.total_of(before);
+  if (counted && metric.per_cycle && old.cycles != now->cycles) {
+    old = without_first_entry(old, metric.metric, *before.counts);
+    now = without_first_entry(*now, metric.metric, *after.counts);
+  }
+  Comparison comparison = compare_total(metric, old, *now, allowance_for(metric, before, after, policy));
   if (counted && before.counts->first_call != after.counts->first_call &&
       comparison.outcome == Outcome::failed && before.counts->cycles == after.counts->cycles) {
     comparison.outcome = Outcome::undecided;

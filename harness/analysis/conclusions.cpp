@@ -8,6 +8,7 @@
 #include "analysis/complexity.hpp"
 #include "analysis/counts.hpp"
 #include "analysis/statistics.hpp"
+#include "analysis/tails.hpp"
 #include "analysis/timing.hpp"
 #include "model/storage.hpp"
 #include "percycle/declarations.hpp"
@@ -32,6 +33,9 @@ void adopt_declarations(Row& row, const Call& call) {
   row.threshold_percent = take(declarations::threshold, 0);
   row.baseline = take(declarations::baseline, 0).has_value();
   take(declarations::operations, 1);
+  std::erase_if(row.counters, [](const auto& counter) {
+    return counter.first.starts_with(declarations::budget_percentile);
+  });
   row.label = valid_utf8(call.label);
 }
 
@@ -53,7 +57,7 @@ void warn_of_time(Row& row, const Subject& subject, const Call& typical, const P
     const double share = std::min(seconds / typical.real_seconds, 1.0);
     if (share > policy.notable_share) row.concerns.push_back({concern, share});
   };
-  warn_above_share(Concern::pause_overhead, typical.pausing_seconds);
+  if (!scenario.region) warn_above_share(Concern::pause_overhead, typical.pausing_seconds);
   warn_above_share(Concern::waited_for_cpu, typical.waiting_seconds);
   warn_of_calibration(row, subject, typical, policy);
   if (row.time->low && *row.time->high > policy.vague_interval * *row.time->low &&
@@ -64,7 +68,7 @@ void warn_of_time(Row& row, const Subject& subject, const Call& typical, const P
     if (most > least * (1 + policy.notable_share))
       row.concerns.push_back({Concern::launches_disagree, least, most});
   }
-  if (scenario.manual_time) return;
+  if (scenario.manual_time || scenario.region) return;
 
   if (row.method != Method::quick && !calibration.empty() &&
       calibration.back().iterations < policy.most_iterations &&
@@ -89,6 +93,7 @@ void warn_of_counts(Row& row, const CountRun& run, const Policy& policy) {
     row.concerns.push_back({Concern::late_bytes, per_cycle(counted.totals.late_bytes, cycles)});
   row.counts->incomplete = counted.totals.late_bytes > 0 || counted.totals.bypassed;
   if (counted.totals.bypassed) row.concerns.push_back({Concern::bypassed_counter});
+  if (counted.overlapped) row.concerns.push_back({Concern::overlapping_regions});
   if (others_worked(counted.other_processes_seconds, counted, policy))
     row.concerns.push_back({Concern::child_processes});
   if (!run.warm_up || run.warm_up->iterations >= counted.iterations) return;
@@ -114,6 +119,26 @@ void enforce_budget(Row& row) {
   check(row.budget_peak_bytes, static_cast<double>(counts.peak_live_bytes), Cause::over_peak_budget);
   check(row.budget_allocations, per_cycle(counts.allocations, counts.cycles), Cause::over_allocation_budget);
   check(row.budget_bytes, per_cycle(counts.bytes, counts.cycles), Cause::over_byte_budget);
+}
+
+// As with bytes, a row that is over its budget keeps its figures.
+void add_tail(Row& row, const Subject& subject, const Policy& policy) {
+  const Call* const call = latest_call(subject.seen);
+  if (call == nullptr) return;
+  const bool has_budget = !percentile_budgets(*call).empty();
+  if (!can_time_each_cycle(subject.scenario, *call)) {
+    if (has_budget) throw ScenarioEnded({Cause::no_each_cycle});
+    if (call->has_each_cycle) row.concerns.push_back({Concern::no_percentiles});
+    return;
+  }
+  row.tail = tail_of(subject.seen, policy);
+  if (!row.tail && has_budget) row.concerns.push_back({Concern::unchecked_percentile});
+  for (const Percentile& point : row.tail ? row.tail->percentiles : std::vector<Percentile>{}) {
+    if (point.ns && !point.over_budget()) continue;
+    row.status = Status::failed;
+    row.ending = {point.ns ? Cause::over_percentile_budget : Cause::too_few_for_percentile, "",
+                  point.percent};
+  }
 }
 
 // valgrind hides some of the processor's features, and a program that asks for them then runs other code.
@@ -144,7 +169,9 @@ Row figures_of(const Subject& subject, const Policy& policy, double empty_loop_n
   if (const std::optional<Timing> timing = timing_of(subject, policy)) {
     adopt_declarations(row, timing->typical);
     row.time = timing->real;
-    row.cpu_ns = timing->cpu_ns;
+    // Reading a thread's CPU clock would cost a region more than most entries take.
+    if (!subject.scenario.region) row.cpu_ns = timing->cpu_ns;
+    if (timing->typical.first_entry) row.first_ns = own_ns(*timing->typical.first_entry);
     if (subject.scenario.has_unit) row.unit = subject.scenario.unit;
     if (!seen.calibration.empty() && !seen.origin.primed && !subject.scenario.manual_time)
       row.first_ns = own_ns(seen.calibration[0]);
@@ -158,6 +185,8 @@ Row figures_of(const Subject& subject, const Policy& policy, double empty_loop_n
     row.counters.clear();
     row.units.clear();
   }
+  if (is_too_short_to_time(subject, policy)) row.concerns.push_back({Concern::too_short_to_time});
+  add_tail(row, subject, policy);
   row.counts = counts_of(subject);
   if (row.counts) {
     warn_of_counts(row, *runs[0], policy);

@@ -15,6 +15,21 @@ Counts counts_in(const CountRun& run) {
   Counts counts = harness::counts_in(*run.counted);
   // Another scenario's first call may have warmed what this one's would.
   if (run.cold && !run.primed) counts.cold = {run.cold->totals.allocations, run.cold->totals.bytes};
+  if (run.counted->first_entry) counts.cold_kept_bytes = run.cold->totals.net_live;
+  return counts;
+}
+
+// A program may enter a region more often in one run than in another. Its first entry comes once in each.
+Counts over_length(Counts counts, std::uint64_t cycles) {
+  if (!counts.of_region() || counts.cycles == cycles || counts.cycles == 1) return counts;
+  const auto scale = [&]<class Total>(Total& total, Total first) {
+    __extension__ using Wide = __int128;
+    total = first + static_cast<Total>((Wide{total} - first) * (cycles - 1) / (counts.cycles - 1));
+  };
+  scale(counts.allocations, counts.cold->allocations);
+  scale(counts.bytes, counts.cold->bytes);
+  scale(counts.net_live_bytes, *counts.cold_kept_bytes);
+  counts.cycles = cycles;
   return counts;
 }
 
@@ -73,6 +88,7 @@ std::optional<Counts> counts_of(const Subject& subject) {
                     [](const Counts& counts) { return std::pair(counts.bytes, counts.allocations); });
 
   Counts counts = runs[runs.size() / 2];
+  for (Counts& run : runs) run = over_length(run, counts.cycles);
   counts.first_call = observed[0]->first_call;
   for (const CountRun* run : observed) {
     const allocators::Totals& totals = run->counted->totals;

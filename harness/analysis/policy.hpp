@@ -101,6 +101,15 @@ struct Policy {
   double spot_check = 0.01;
   double unseen_share = 0.25;
 
+  // The tail.
+
+  /// A percentile needs this many cycles beyond it, or it says little more than the maximum does.
+  double cycles_beyond = 10;
+  /// About what timing a cycle adds to it.
+  double timed_cycle = 5e-8;
+  /// A spell of noise can put any one pass over a budget.
+  std::size_t most_tails = 3;
+
   // Concurrency.
 
   /// Others did work if they ran for this share of the loop. A thread that has just been started, and is on

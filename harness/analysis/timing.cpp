@@ -88,9 +88,11 @@ bool long_run_is_confirmed(const Observations& seen, const Policy& policy) {
 
 std::optional<Timing> timing_of(const Subject& subject, const Policy& policy) {
   const Observations& seen = subject.seen;
+  if (is_too_short_to_time(subject, policy)) return std::nullopt;
   if (seen.long_runs.empty())
     return seen.slices.empty() ? std::nullopt : std::optional(timing_from(Method::quick, seen.slices));
-  if (subject.scenario.fixed_iterations > 0) return timing_from(Method::fixed_iterations, seen.long_runs);
+  if (subject.scenario.fixed_iterations > 0)
+    return timing_from(subject.scenario.region ? Method::entries : Method::fixed_iterations, seen.long_runs);
 
   if (slices_stand_in(seen, policy)) {
     Timing timing = timing_from(Method::slices, seen.slices);
@@ -108,6 +110,12 @@ std::optional<Timing> timing_of(const Subject& subject, const Policy& policy) {
     return timing;
   }
   return timing_from(Method::long_runs, seen.long_runs);
+}
+
+bool is_too_short_to_time(const Subject& subject, const Policy& policy) {
+  if (!subject.scenario.region || subject.seen.long_runs.empty()) return false;
+  const Call& call = subject.seen.long_runs[0].calls[0];
+  return call.pausing_seconds > policy.notable_share * call.loop_seconds;
 }
 
 bool loop_was_removed(const Subject& subject, const Policy& policy) {

@@ -25,6 +25,9 @@ struct Timing {
 
 std::optional<Timing> timing_of(const reports::Subject& subject, const Policy& policy);
 
+/// Whether the clocks of a region, and of those inside it, take a notable share of its time.
+bool is_too_short_to_time(const reports::Subject& subject, const Policy& policy);
+
 /// Whether the compiler removed even the loop, so that a call measures only the clock.
 bool loop_was_removed(const reports::Subject& subject, const Policy& policy);
 

@@ -23,7 +23,7 @@ Order order_for(const Step& step, const Subject& subject, int cpu) {
   const bool interleaved = step.kind == Step::Kind::interleaved;
   // Slices need not be unshared: they are checked against a long run that was.
   const bool is_long_run = step.kind == Step::Kind::long_run || interleaved ||
-                           step.kind == Step::Kind::samples ||
+                           step.kind == Step::Kind::samples || step.kind == Step::Kind::tail ||
                            (step.kind == Step::Kind::calibrate && step.parts[0].calls > 0);
   return {subject.target, step.instrument(), step.host,  cpu,
           step.alone,     is_long_run,       step.later, interleaved};

@@ -78,6 +78,7 @@ Plan plan_for(const Catalog& catalog, const Options& options) {
   Plan plan = options.plan();
   plan.goals.purpose = options.gate.accept ? Goals::Purpose::baseline : Goals::Purpose::verdict;
   if (options.gate.total_time && !plan.goals.max_time) plan.goals.max_time = options.gate.total_time->count();
+  plan.goals.pairs_regions = plan.goals.max_time || !options.gate.thresholds.empty();
   plan.goals.comparisons = catalog.targets.size() + catalog.of_other_shards.size();
   return plan;
 }

@@ -75,6 +75,8 @@ ExitStatus status_of(const Verdict& verdict) {
 
 /// Refuses an option that these stored rows cannot serve. `side` names them.
 void require_what_was_asked(const Results& results, const std::string& side, const Options& options) {
+  const bool has_times =
+      std::ranges::any_of(results.rows, [](const reports::Row& row) { return row.time.has_value(); });
   for (const reports::Row& row : results.rows) {
     if (row.status != reports::Status::ok || row.pairing || !is_selected(row.key, options.selection))
       continue;
@@ -82,7 +84,8 @@ void require_what_was_asked(const Results& results, const std::string& side, con
       throw InputError(
           fmt::format("--instructions cannot be honoured: {} has none for {}; store it with --instructions",
                       side, row.key.text()));
-    if (options.gate.stored_times && !row.time) {
+    // A region that is too short has no time to store.
+    if (options.gate.stored_times && !row.time && !(row.counts && row.counts->of_region() && has_times)) {
       throw InputError(fmt::format(
           "{} cannot be honoured: {} has no time for {}; store it with --stored-times, or give the old build "
           "as --baseline",

@@ -30,7 +30,8 @@ double empty_loop_ns() {
 }
 
 std::vector<Scenario> list(const Binary& binary, const Allocator& allocator, bool was_guessed,
-                           const Workplace& workplace) try {
+                           const Workplace& workplace, RegionRuns& regions) try {
+  if (binary.has_regions) return regions.list(binary, allocator);
   Listing listing = list_scenarios(binary, allocator, workplace);
   if (listing.cut_short) {
     tell(fmt::format(
@@ -48,7 +49,8 @@ std::vector<Scenario> list(const Binary& binary, const Allocator& allocator, boo
   }
   const bool mismatch = ended.ending.text.find("undefined symbol: _ZN9benchmark") != std::string::npos;
   throw InputError(fmt::format(
-      "cannot list the scenarios of {}: it {}{}", binary.file.string(), in_words(ended.ending),
+      "{} {}: it {}{}", binary.has_regions ? "no region was entered by" : "cannot list the scenarios of",
+      binary.file.string(), in_words(ended.ending),
       mismatch
           ? "; version mismatch: this harness was built against Google Benchmark " + own_benchmark_version()
       : ended.ending.cause == Cause::exited ? "; if it needs arguments, give them after --"
@@ -78,7 +80,12 @@ Catalog Measurement::catalog(Selection selection) {
                       binary.file.filename().string()));
     }
     progress.show("listing", 0, 1, binary.file.filename().string());
-    return list(binary, allocator, was_guessed, workplace_);
+    if (binary.has_regions && (options_.goals.instructions || options_.goals.cycles)) {
+      throw InputError(
+          fmt::format("{} cannot apply to the regions of {}, which runs to its own end; leave it out",
+                      options_.goals.cycles ? "--cycles" : "--instructions", binary.file.string()));
+    }
+    return list(binary, allocator, was_guessed, workplace_, regions_);
   });
 }
 
@@ -121,7 +128,7 @@ Results Measurement::run(std::vector<Trial>& trials, const Plan& plan, const Cat
   try {
     VisibleProgress progress;
     Scheduler scheduler(jobs, allowed_cpus());
-    ProcessLauncher launcher(targets_, workplace_, policy.fixed_cost, policy.fewest_hosts, jobs);
+    ProcessLauncher launcher(targets_, workplace_, regions_, policy.fixed_cost, policy.fewest_hosts, jobs);
     drive(trials, plan, launcher, scheduler, progress, std::random_device()());
   } catch (const Interrupted&) {  // NOLINT(bugprone-empty-catch): what the trials have seen is reported
   }

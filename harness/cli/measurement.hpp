@@ -7,6 +7,7 @@
 #include "cli/options.hpp"
 #include "plan/plan.hpp"
 #include "project/project.hpp"
+#include "run/region_runs.hpp"
 #include "run/worker.hpp"
 #include "suite/catalog.hpp"
 
@@ -33,6 +34,7 @@ class Measurement {
   Clock::time_point start_ = Clock::now();
   std::optional<Project> project_;
   Workplace workplace_;
+  mutable RegionRuns regions_{workplace_};  // a cache, which the listing begins to fill
   std::vector<Target> targets_;
   std::size_t programs_ = 0;
 };

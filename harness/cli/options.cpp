@@ -83,7 +83,8 @@ class Parser {
   void add_selection(CLI::App& app) {
     add_rows(app);
     repeatable(app, "--plugin", plugins_, "FILE|DIR", "Shared objects with BENCHMARK()s [the built-in ones]");
-    repeatable(app, "--exec", programs_, "PROGRAM", "A Google Benchmark program; its arguments follow --");
+    repeatable(app, "--exec", programs_, "PROGRAM",
+               "A program with benchmarks or regions; its arguments follow --");
     text(app, "--project", "DIR", "Build this project apart, and take its benchmark programs",
          [this](const std::string& value) { recipe_.folder = value; });
     repeatable(app, "--target", recipe_.targets, "NAME",
@@ -91,7 +92,7 @@ class Parser {
     repeatable(app, "--define", recipe_.defines, "NAME=VALUE", "A variable for its CMake");
     text(app, "--build", "COMMAND", "Build it with this instead; --exec names the program",
          [this](const std::string& value) { recipe_.command = value; });
-    seconds(app, "--timeout", "Longest wait for one call of a scenario [60]",
+    seconds(app, "--timeout", "Longest wait for one call of a scenario, or one run with regions [60]",
             [this](double value) { options_.timeout = Seconds(value); });
   }
 
@@ -245,6 +246,7 @@ Plan Options::plan() const {
   Plan plan{goals, {policy, Thresholds(gate.thresholds, policy), gate.stored_times}};
   plan.goals.cpus = allowed_cpus().size();
   plan.goals.has_valgrind = has_valgrind();
+  plan.goals.tails = goals.time != Goals::Time::none;
   return plan;
 }
 

@@ -68,12 +68,13 @@ Results joined(Results earlier, const Results& profiled) {
 }  // namespace
 
 ExitStatus profile_command(const Options& options) {
-  if (!options.profile_time) require_heaptrack();
   if (options.profile_time && options.goals.cycles)
     throw InputError("--cycles sets the length of a count; a time profile samples the long run");
   Measurement measurement(options);
   const Catalog catalog = measurement.catalog(options.selection);
   std::vector<Trial> trials = measurement.trials_of(catalog);
+  const auto is_region = [](const Target& target) { return target.scenario.region; };
+  if (!options.profile_time && !std::ranges::all_of(catalog.targets, is_region)) require_heaptrack();
   const fs::path folder = options.out.value_or("percycle-profile");
   require_writable_reports(folder);
   const fs::path stored = folder / "results.json";
@@ -82,6 +83,7 @@ ExitStatus profile_command(const Options& options) {
   Plan plan = options.plan();
   plan.goals.time = options.profile_time ? Goals::Time::full : Goals::Time::none;
   plan.goals.counts = !options.profile_time;
+  plan.goals.tails = false;
   for (Trial& trial : trials) (options.profile_time ? trial.wants_samples : trial.wants_stacks) = true;
   Results results = measurement.run(trials, plan, catalog);
 
@@ -98,7 +100,7 @@ ExitStatus profile_command(const Options& options) {
     files[stem + ".folded"] = to_folded_stacks(*profile);
     files[stem + ".svg"] = to_flame_graph(*profile);
     has_graph = has_graph || !profile->stacks.empty();
-    if (options.profile_time) continue;
+    if (options.profile_time || trials[i].subject.scenario.region) continue;
     files[stem + ".heaptrack"] = trials[i].subject.seen.stacks.back().heaptrack_file;
     if (!profile->stacks.empty()) last_recording = stem + ".heaptrack";
   }

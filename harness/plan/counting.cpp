@@ -163,8 +163,8 @@ std::optional<Step> next_count(Trial& trial, const Plan& plan) {
 }
 
 bool counts_second_call(const Trial& trial, const Plan& plan) {
-  return plan.goals.purpose == Goals::Purpose::verdict && trial.stored && trial.stored->counts &&
-         !trial.stored->counts->first_call;
+  return plan.goals.purpose == Goals::Purpose::verdict && !trial.subject.scenario.region && trial.stored &&
+         trial.stored->counts && !trial.stored->counts->first_call;
 }
 
 bool counts_fail(const Trial& trial, const Policy& policy) {

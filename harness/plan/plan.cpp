@@ -40,6 +40,7 @@ std::vector<Step> next_of_time(Trial& trial, const Plan& plan) {
     const std::optional<Step> step = next_timing(trial.subject, plan);
     return step ? std::vector{*step} : std::vector<Step>{};
   }
+  if (trial.subject.scenario.region && !plan.goals.pairs_regions) return {};
   // Its verdict is known already.
   if (trial.old_build->seen.ending ||
       (!plan.goals.times_failed_rows && counts_fail(trial, plan.rules.policy)))
@@ -73,6 +74,7 @@ std::vector<Step> Plan::next_steps(Trial& trial, std::size_t slot) const {
     if (!step) step = next_instructions(trial, *this);
     if (std::vector<Step> timing = step ? std::vector<Step>{} : next_of_time(trial, *this); !timing.empty())
       return timing;
+    if (std::optional<Step> tail = step ? std::nullopt : next_tail(trial.subject, *this)) return {*tail};
   }
   if (!step && trial.wants_stacks) step = next_stacks(trial, *this);
   if (!step && trial.wants_samples) step = next_samples(trial, *this);
@@ -87,8 +89,8 @@ std::vector<Subject*> live_sides(Trial& trial) {
 }
 
 bool needs_solitude(const Subject& subject) {
-  return subject.scenario.threads > 1 || subject.seen.concurrent || subject.seen.crowded ||
-         subject.seen.origin.claims_from_start;
+  return subject.scenario.threads > 1 || subject.scenario.region || subject.seen.concurrent ||
+         subject.seen.crowded || subject.seen.origin.claims_from_start;
 }
 
 int hosts_for(const Subject& subject, int fewest, int wanted, const Plan& plan) {

@@ -17,6 +17,8 @@ struct Goals {
   bool instructions = false;
   bool has_valgrind = false;
   bool counts = true;
+  bool tails = true;
+  bool pairs_regions = false;      // each launch runs both programs to their ends, so it must be asked for
   bool times_failed_rows = false;  // whose counts have decided the verdict already
   enum class Purpose : std::uint8_t { table, verdict, baseline } purpose = Purpose::table;
   std::optional<double> max_time = {};  // for one row's paired timing
@@ -55,6 +57,7 @@ struct Step {
     slices,
     long_run,
     interleaved,
+    tail,
     spot_check,
     samples,
     timed_instructions

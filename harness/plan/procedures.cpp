@@ -48,6 +48,7 @@ class Watched final : public Runner {
   }
 
   Recording record(std::int64_t iterations) override { return runner_->record(iterations); }
+  Call time_each_cycle(std::int64_t iterations) override { return runner_->time_each_cycle(iterations); }
   Origin origin() const override { return runner_->origin(); }
 
  private:
@@ -115,8 +116,9 @@ std::int64_t prepare_count(Runner& runner, const Scenario& scenario, const Step&
 void count(Runner& runner, Subject& subject, const Step& step) {
   CountRun run{.wanted_cycles = step.cycles, .later = step.later};
   const std::int64_t length = prepare_count(runner, subject.scenario, step, run);
-  if (step.kind == Kind::count) run.counted = runner.call(length);
-  if (run.first_call && length == 1) run.cold = run.counted;
+  if (step.kind == Kind::count || subject.scenario.region) run.counted = runner.call(length);
+  if (run.first_call && length == 1)
+    run.cold = subject.scenario.region ? *run.counted->first_entry : run.counted;
   run.primed = runner.origin().primed;
   subject.seen.counts.push_back(std::move(run));
 }
@@ -158,6 +160,11 @@ void record_call(Runner& runner, Subject& subject, const Step& step, const Polic
   (step.kind == Kind::samples      ? seen.samples
    : step.kind == Kind::spot_check ? seen.spot_check
                                    : seen.timed_instructions) = runner.record(iterations);
+}
+
+void time_each_cycle(Runner& runner, Subject& subject, const Step& step, const Policy& policy) {
+  lead_up_to(runner, subject.scenario, step.parts[0].iterations, policy);
+  subject.seen.tails.push_back(runner.time_each_cycle(step.parts[0].iterations));
 }
 
 /// A worker that takes turns at timed calls.
@@ -248,6 +255,7 @@ void perform(const Step& step, const StartWorker& start, std::mt19937& random, c
   attempt(subject, step, [&] {
     Watched runner(subject, step, start, policy);
     if (step.kind == Kind::instructions) return count_instructions(runner, subject, step);
+    if (step.kind == Kind::tail) return time_each_cycle(runner, subject, step, policy);
     if (step.kind == Kind::stacks) return record_stacks(runner, subject, step);
     if (step.instrument() == Instrument::sampler || step.kind == Kind::timed_instructions)
       return record_call(runner, subject, step, policy);

@@ -73,7 +73,7 @@ Step optional_step(Kind kind, Part part, Stage stage) {
 // slice.
 std::optional<Step> next_timed_instructions(Trial& trial, const Plan& plan) {
   const Policy& policy = plan.rules.policy;
-  if (!trial.old_build || !plan.goals.has_valgrind) return std::nullopt;
+  if (!trial.old_build || !plan.goals.has_valgrind || trial.subject.scenario.region) return std::nullopt;
   const Observations& old = trial.old_build->seen;
   const Observations& now = trial.subject.seen;
   if (now.concurrent || trial.subject.scenario.manual_time || !compared_by_slices(old, now, policy) ||
@@ -95,6 +95,7 @@ std::optional<Step> next_instructions(Trial& trial, const Plan& plan) {
   const Policy& policy = plan.rules.policy;
   const bool stored = trial.stored && trial.stored->instructions;
   if (!plan.goals.instructions && !(stored && plan.goals.has_valgrind)) return std::nullopt;
+  if (trial.subject.scenario.region) return std::nullopt;
   std::uint64_t cycles = stored ? trial.stored->instructions->cycles : 0;
   for (Subject* side : live_sides(trial)) {
     const Observations& seen = side->seen;

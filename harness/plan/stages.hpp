@@ -12,6 +12,7 @@ std::optional<Step> next_count(Trial& trial, const Plan& plan);
 std::optional<Step> next_instructions(Trial& trial, const Plan& plan);
 std::optional<Step> next_timing(reports::Subject& subject, const Plan& plan);
 std::vector<Step> next_paired_timing(reports::Subject& old, reports::Subject& now, const Plan& plan);
+std::optional<Step> next_tail(reports::Subject& subject, const Plan& plan);
 std::optional<Step> next_stacks(Trial& trial, const Plan& plan);
 std::optional<Step> next_samples(Trial& trial, const Plan& plan);
 

@@ -190,6 +190,7 @@ Step paired_step(Subject& old, Subject& now, const Plan& plan) {
 }  // namespace
 
 std::optional<Step> next_timing(Subject& subject, const Plan& plan) {
+  if (is_too_short_to_time(subject, plan.rules.policy)) return std::nullopt;
   if (subject.scenario.fixed_iterations > 0) return next_fixed_launch(subject, plan);
   const std::optional<Step> step = next_slices(subject, plan);
   return step ? step : next_long_run(subject, plan);
@@ -198,6 +199,7 @@ std::optional<Step> next_timing(Subject& subject, const Plan& plan) {
 std::vector<Step> next_paired_timing(Subject& old, Subject& now, const Plan& plan) {
   const Policy& policy = plan.rules.policy;
   if (loop_was_removed(old, policy) && loop_was_removed(now, policy)) return {};
+  if (is_too_short_to_time(old, policy) || is_too_short_to_time(now, policy)) return {};
   if (is_settled(old, now, plan)) return {};
 
   Step step = paired_step(old, now, plan);

@@ -7,8 +7,8 @@ target_link_libraries(percycle_wire PUBLIC percycle_allocators PRIVATE nlohmann_
 target_include_directories(percycle_wire PUBLIC $<TARGET_PROPERTY:percycle_model,INTERFACE_INCLUDE_DIRECTORIES>)
 percycle_expose(percycle_wire ${CMAKE_CURRENT_SOURCE_DIR})
 
-add_library(percycle_agent MODULE activity.cpp agent.cpp claims.cpp forking.cpp heap.cpp session.cpp threads.cpp
-  window.cpp)
+add_library(percycle_agent MODULE activity.cpp agent.cpp claims.cpp forking.cpp heap.cpp session.cpp tail.cpp
+  threads.cpp window.cpp)
 target_include_directories(percycle_agent PRIVATE ../include)
 target_link_libraries(percycle_agent PRIVATE percycle_wire Threads::Threads ${CMAKE_DL_LIBS})
 target_link_options(percycle_agent PRIVATE LINKER:--exclude-libs,ALL)
@@ -22,7 +22,11 @@ add_library(percycle_sampler MODULE sampler.cpp)
 target_link_libraries(percycle_sampler PRIVATE percycle_allocators ${CMAKE_DL_LIBS})
 # A signal handler must not make a thread_local allocate.
 target_compile_options(percycle_sampler PRIVATE -ftls-model=initial-exec)
-set_target_properties(percycle_wire percycle_agent percycle_sampler PROPERTIES
+add_library(percycle_regions MODULE region_journal.cpp regions.cpp session.cpp)
+target_include_directories(percycle_regions PRIVATE ../include $<TARGET_PROPERTY:percycle_wire,INTERFACE_INCLUDE_DIRECTORIES>)
+target_link_libraries(percycle_regions PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+target_compile_options(percycle_regions PRIVATE -ftls-model=initial-exec)
+set_target_properties(percycle_wire percycle_agent percycle_regions percycle_sampler PROPERTIES
   POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
 
 add_library(percycle_preloaded_hooks MODULE google_benchmark.cpp)
@@ -33,7 +37,7 @@ foreach(target IN ITEMS percycle_preloaded_hooks percycle_plugin_host percycle_k
 endforeach()
 
 set(probe_targets percycle_agent percycle_counter percycle_known_answer percycle_mimalloc_repairs
-  percycle_plugin_host percycle_preloaded_hooks percycle_sampler)
+  percycle_plugin_host percycle_preloaded_hooks percycle_regions percycle_sampler)
 add_custom_target(percycle_probe)
 add_dependencies(percycle_probe ${probe_targets})
 install(TARGETS ${probe_targets} DESTINATION ${PERCYCLE_HOME}/probe)
@@ -64,4 +68,6 @@ file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/probe)
 foreach(file IN LISTS project_files)
   configure_file(${file} ${PROJECT_BINARY_DIR}/probe/ COPYONLY)
 endforeach()
+configure_file(../include/percycle/region.hpp ${PROJECT_BINARY_DIR}/probe/include/percycle/region.hpp COPYONLY)
+install(FILES ../include/percycle/region.hpp DESTINATION ${PERCYCLE_HOME}/probe/include/percycle)
 install(FILES ${project_files} DESTINATION ${PERCYCLE_HOME}/probe)

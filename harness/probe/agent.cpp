@@ -17,6 +17,7 @@
 #include "percycle/declarations.hpp"
 #include "seam.hpp"
 #include "session.hpp"
+#include "tail.hpp"
 #include "threads.hpp"
 #include "window.hpp"
 #include "wire.hpp"
@@ -64,8 +65,14 @@ class WorkerAgent final : public Agent {
     window_.on_loop(event, thread_index);
   }
 
-  void on_pause() override { window_.pause(); }
-  void on_resume() override { window_.resume(); }
+  void on_pause() override {
+    window_.pause();
+    tail::pause();
+  }
+  void on_resume() override {
+    tail::resume();
+    window_.resume();
+  }
 
   void on_counter(const Counter& counter) override {
     reply_.call.counters[counter.name] = counter.value;
@@ -93,10 +100,7 @@ class WorkerAgent final : public Agent {
 
  private:
   void settle_in() const {
-    // The scenario's own children are not measured.
-    for (const char* variable : {"LD_PRELOAD", parent_variable}) unsetenv(variable);
-    if (const char* theirs = std::getenv(preload_variable); theirs != nullptr && *theirs != '\0')
-      setenv("LD_PRELOAD", theirs, 1);
+    hide_session_from_children();
     fcntl(session().channel, F_SETFD, FD_CLOEXEC);
     // Counts are the same either way, and the counter is faster without.
     if (counter_ == nullptr) threads::leave_single_threaded_mode();
@@ -137,7 +141,7 @@ class WorkerAgent final : public Agent {
         return counter_->stop_recording();
       }
       case Request::Kind::start_samples:
-        return sampler_->start();
+        return sampler_->start(nullptr);
       case Request::Kind::stop_samples: {
         const claims::Exemption exemption;
         return sampler_->stop(request.file.c_str());
@@ -163,11 +167,13 @@ class WorkerAgent final : public Agent {
     if (request.tentative_seconds > 0) begin_tentative_part(request);
     claims::begin_call(fuse_.has_value());
     if (!request.confined) threads::stop_resting();
+    tail::begin_call(request.times_each_cycle);
     window_.begin_call();
     suite.run(request.iterations);
     end_tentative_part();
     claims::end_call();
     const std::optional<Cause> fault = window_.end_call(scenario_, reply_.call);
+    tail::end_call(reply_.call);
     threads::rest_on(cpu_);
     if (fault && !reply_.ended) end(*fault);
   }

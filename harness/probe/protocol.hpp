@@ -43,6 +43,7 @@ struct Request {
   bool confined = false;         // and to stay, for this call
   double tentative_seconds = 0;  // if set, a call that takes longer is killed, and one that would write stops
   bool tentative_loop = false;   // otherwise that holds only until its loop begins
+  bool times_each_cycle = false;
   std::string library = {};
   std::string file = {};
 };

@@ -34,6 +34,7 @@ struct Sample {
   void* addresses[127];
 };
 
+void (*receiver)(void* const*, int, int) = nullptr;
 Sample* samples = nullptr;
 std::atomic<std::size_t> taken = 0;
 std::atomic<bool> active = false;
@@ -42,13 +43,16 @@ thread_local std::optional<timer_t> timer;
 
 void take_sample(int, siginfo_t* info, void*) {
   if (role != Role::running) return;
-  const std::size_t place = taken++;
-  if (place >= most_samples) return;
   const int error = errno;
-  Sample& sample = samples[place];
+  Sample sample;
   // It stands also for those that could not be delivered meanwhile.
   sample.weight = 1 + info->si_overrun;
   sample.depth = backtrace(sample.addresses, static_cast<int>(std::size(sample.addresses)));
+  if (receiver != nullptr) {
+    receiver(sample.addresses + own_frames, sample.depth - own_frames, sample.weight);
+  } else if (const std::size_t place = taken++; place < most_samples) {
+    samples[place] = sample;
+  }
   errno = error;
 }
 
@@ -70,7 +74,8 @@ void set_role(Role next) {
   timer.reset();
 }
 
-void start() {
+void start(decltype(receiver) given) {
+  receiver = given;
   if (samples == nullptr) {
     samples = static_cast<Sample*>(mmap(nullptr, most_samples * sizeof(Sample), PROT_READ | PROT_WRITE,
                                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0));

@@ -8,7 +8,8 @@ namespace percycle::probe {
 struct Sampler {
   /// A thread is sampled while it is `running`.
   void (*set_role)(allocators::Role);
-  void (*start)();
+  /// If there is a `receiver`, it gets each sample, inside the signal handler, and nothing is kept.
+  void (*start)(void (*receiver)(void* const* addresses, int depth, int weight));
   /// Writes a line for each sample: its weight, then its addresses from the innermost on, all in hexadecimal.
   void (*stop)(const char* file);
 };

@@ -20,4 +20,10 @@ const Session& session() {
   return found;
 }
 
+void hide_session_from_children() {
+  for (const char* variable : {"LD_PRELOAD", parent_variable}) unsetenv(variable);
+  if (const char* theirs = std::getenv(preload_variable); theirs != nullptr && *theirs != '\0')
+    setenv("LD_PRELOAD", theirs, 1);
+}
+
 }  // namespace percycle::probe

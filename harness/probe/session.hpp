@@ -17,4 +17,7 @@ struct Session {
 
 const Session& session();
 
+/// A program's own children are not measured.
+void hide_session_from_children();
+
 }  // namespace percycle::probe

@@ -21,13 +21,14 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CounterUnit, rate, inverted, binary, of_cpu)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Call, iterations, real_seconds, cpu_seconds, waiting_seconds,
                                    pausing_seconds, loop_seconds, set_up_seconds, other_threads_seconds,
                                    other_processes_seconds, label, counters, units, complexity_n,
-                                   complexity_term, totals)
+                                   complexity_term, totals, has_each_cycle, cycle_durations, steady_durations,
+                                   clock_ns)
 }  // namespace percycle::reports
 
 namespace percycle::probe {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Request, kind, scenario, iterations, cpu, confined, tentative_seconds,
-                                   tentative_loop, library, file)
+                                   tentative_loop, times_each_cycle, library, file)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Reply, ended, ending, claims, scenarios, forkable, waited_seconds, process,
                                    malloc_library, call)
 

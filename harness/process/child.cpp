@@ -129,17 +129,11 @@ void Child::allow(Seconds time) {
 
 std::size_t Child::read(void* buffer, std::size_t size) {
   for (;;) {
-    if (is_interrupted()) {
-      finish(Seconds(0));
-      throw Interrupted();
-    }
+    if (is_interrupted()) keep_to_limits();
     if (wait_for_input(100)) return std::max<ssize_t>(recv(socket_, buffer, size, 0), 0);
     // A process that it started may still hold the socket open.
     if (has_ended() && !wait_for_input(0)) return 0;
-    if (Clock::now() - since_ > allowed_) {
-      finish(Seconds(0));
-      throw ScenarioEnded({Cause::timeout, "", allowed_.count()});
-    }
+    keep_to_limits();
   }
 }
 
@@ -149,6 +143,23 @@ Ending Child::ending() {
   const bool exited = WIFEXITED(*status_);
   return {exited ? Cause::exited : Cause::crashed, last_words(),
           static_cast<double>(exited ? WEXITSTATUS(*status_) : WTERMSIG(*status_))};
+}
+
+Ending Child::run_to_end() {
+  // A program may close its socket, or leave it to a child, long before or after its own end.
+  for (pollfd errors{errors_, POLLIN, 0}; !has_ended(); errors.fd = errors_) {
+    keep_to_limits();
+    if (poll(&errors, 1, errors_ >= 0 ? 10 : 1) > 0) collect_errors();
+  }
+  return ending();
+}
+
+void Child::keep_to_limits() {
+  const bool interrupted = is_interrupted();
+  if (!interrupted && Clock::now() - since_ <= allowed_) return;
+  finish(Seconds(0));
+  if (interrupted) throw Interrupted();
+  throw ScenarioEnded({Cause::timeout, "", allowed_.count()});
 }
 
 void Child::wait(const std::function<void()>& meanwhile) {

@@ -53,10 +53,14 @@ class Child {
   std::size_t read(void* buffer, std::size_t size);
   /// Waits for its end, and tells how it came.
   reports::Ending ending();
+  /// The same for one that does not speak to us, within the time limit.
+  reports::Ending run_to_end();
   /// Waits without a limit, and calls `meanwhile` several times a second.
   void wait(const std::function<void()>& meanwhile);
 
  private:
+  /// Ends it and throws, after Ctrl-C or past the time limit.
+  void keep_to_limits();
   bool has_ended() const;
   bool wait_for_input(int milliseconds);
   void collect_errors();

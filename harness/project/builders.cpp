@@ -98,7 +98,7 @@ void require_targets(const Workshop& workshop, const Recipe& recipe, const std::
   const std::vector<std::string> known = lines_of(build / "percycle-found.txt");
   const std::vector<std::string> switches = lines_of(build / "percycle-switches.txt");
   std::string message = recipe.targets.empty()
-                            ? fmt::format("{} has no program that uses Google Benchmark", workshop.name)
+                            ? fmt::format("{} has no program with benchmarks or regions", workshop.name)
                             : fmt::format("--target={}: {} has no such program",
                                           fmt::join(recipe.targets, ", "), workshop.name);
   if (!known.empty()) message += fmt::format("; its benchmarks are {}", fmt::join(known, ", "));
@@ -107,6 +107,7 @@ void require_targets(const Workshop& workshop, const Recipe& recipe, const std::
                            fmt::join(switches, "=ON, --define="));
   if (known.empty() && switches.empty() && recipe.targets.empty())
     message += "; name one with --target, or switch it on with --define=NAME=VALUE";
+  if (recipe.targets.empty()) message += fmt::format("; or else {}", what_can_be_measured);
   throw InputError(message);
 }
 
@@ -115,7 +116,8 @@ void require_targets(const Workshop& workshop, const Recipe& recipe, const std::
 std::vector<std::string> Workshop::flags() const {
   // valgrind cannot read clang's DWARF 5. Aligned functions keep their speed when unrelated code moves them.
   // Profiles name the user's own files, and __FILE__ is the same in every revision.
-  return {"-gdwarf-4", "-falign-functions=64",
+  // A project that has no region.hpp of its own gets ours.
+  return {"-gdwarf-4", "-falign-functions=64", "-idirafter" + probe_file("include").string(),
           fmt::format("-fdebug-prefix-map={}={}", root.string(), original.string()),
           fmt::format("-fmacro-prefix-map={}={}", slot.string(), slot.lexically_relative(folder).string())};
 }

@@ -4,7 +4,7 @@
 #include <map>
 #include <sstream>
 
-#include "run/frames.hpp"
+#include "symbols/frames.hpp"
 
 namespace percycle::harness {
 namespace {
@@ -48,11 +48,7 @@ class Records {
       stack.allocations += sum.allocations;
       stack.bytes += sum.bytes;
     }
-    std::vector<Stack> all;
-    all.reserve(by_frames.size());
-    for (const auto& [frames, sum] : by_frames) all.push_back({frames, sum.allocations, sum.bytes});
-    std::ranges::stable_sort(all, std::greater(), &Stack::bytes);
-    return all;
+    return heaviest_first(by_frames);
   }
 
  private:

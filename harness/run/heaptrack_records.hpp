@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "run/symbols.hpp"
+#include "symbols/symbols.hpp"
 
 namespace percycle::harness {
 

@@ -87,6 +87,12 @@ Recording Lease::record(std::int64_t iterations) {
   });
 }
 
+Call Lease::time_each_cycle(std::int64_t iterations) {
+  probe::Request request = run_request(iterations);
+  request.times_each_cycle = true;
+  return guarded([&] { return worker_->ask(request).call; });
+}
+
 Origin Lease::origin() const {
   Origin origin = origin_;
   origin.claims = worker_ && worker_->claims();
@@ -164,10 +170,9 @@ void Lease::obtain_worker(Host& host) {
 
 void Lease::select() {
   if (is_fork_ && order_.unshared) worker_->ask_patiently(Kind::unshare_memory);
-  const fs::path library =
-      worker_->ask({.kind = Kind::select, .scenario = target_.scenario, .cpu = order_.cpu}).malloc_library;
-  if (!library.filename().string().starts_with(target_.allocator.backend->file_prefix))
-    throw ScenarioEnded({Cause::wrong_malloc, library});
+  require_backend(
+      worker_->ask({.kind = Kind::select, .scenario = target_.scenario, .cpu = order_.cpu}).malloc_library,
+      target_.allocator);
   if (order_.instrument == Instrument::stacks) prepare_stacks(*worker_, launcher_.workplace_);
 }
 

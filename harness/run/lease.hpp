@@ -22,6 +22,7 @@ class Lease final : public reports::Runner {
 
   reports::Call call(std::int64_t iterations) override;
   reports::Recording record(std::int64_t iterations) override;
+  reports::Call time_each_cycle(std::int64_t iterations) override;
   reports::Origin origin() const override;
 
  private:

@@ -23,11 +23,12 @@ constexpr std::size_t descriptors_per_host = 8;
 
 }  // namespace
 
-ProcessLauncher::ProcessLauncher(std::vector<Target> targets, const Workplace& workplace, double fixed_cost,
-                                 int lasting_hosts, std::size_t jobs)
+ProcessLauncher::ProcessLauncher(std::vector<Target> targets, const Workplace& workplace, RegionRuns& regions,
+                                 double fixed_cost, int lasting_hosts, std::size_t jobs)
     : targets_(std::move(targets)),
       needs_(targets_.size()),
       workplace_(workplace),
+      regions_(regions),
       fixed_cost_(fixed_cost),
       lasting_hosts_(lasting_hosts),
       hosts_(std::min<std::size_t>(usual_hosts + jobs, open_file_limit() / descriptors_per_host)),
@@ -45,6 +46,10 @@ std::unique_ptr<Runner> ProcessLauncher::launch(const Order& order) {
     const Clock::time_point first = first_counted_.try_emplace(order.target, Clock::now()).first->second;
     lock.unlock();
     if (order.later) std::this_thread::sleep_until(first + another_second);
+  }
+  if (targets_[order.target].scenario.region) {
+    hosts_.end_those_with_claims();
+    return regions_.launch(targets_[order.target], order);
   }
   auto lease = std::make_unique<Lease>(*this, order);
   lease->begin();

@@ -10,6 +10,7 @@
 
 #include "run/hosts.hpp"
 #include "run/launcher.hpp"
+#include "run/region_runs.hpp"
 #include "suite/catalog.hpp"
 
 namespace percycle::harness {
@@ -18,8 +19,8 @@ class ProcessLauncher final : public Launcher {
  public:
   /// An order's `target` is an index into `targets`. A start-up or a lazy load of `fixed_cost` seconds or
   /// more is not paid again for each worker. The first `lasting_hosts` of each program outlast the rounds.
-  ProcessLauncher(std::vector<Target> targets, const Workplace& workplace, double fixed_cost,
-                  int lasting_hosts, std::size_t jobs);
+  ProcessLauncher(std::vector<Target> targets, const Workplace& workplace, RegionRuns& regions,
+                  double fixed_cost, int lasting_hosts, std::size_t jobs);
 
   std::unique_ptr<reports::Runner> launch(const Order& order) override;
   bool would_wait(const Order& order) override { return hosts_.is_held(key_of(order)); }
@@ -44,6 +45,7 @@ class ProcessLauncher final : public Launcher {
   std::vector<Target> targets_;
   std::vector<std::atomic<Need>> needs_;
   const Workplace& workplace_;
+  RegionRuns& regions_;
   double fixed_cost_;
   int lasting_hosts_;
   Hosts hosts_;

@@ -4,8 +4,8 @@
 #include <fstream>
 #include <sstream>
 
-#include "run/symbols.hpp"
 #include "run/tools.hpp"
+#include "symbols/symbols.hpp"
 
 namespace percycle::harness {
 
@@ -17,7 +17,7 @@ reports::Recording record_samples(Worker& worker, const probe::Request& run, con
   worker.ask({.kind = Worker::Kind::stop_samples, .file = file});
 
   Symbols symbols(worker.id(), binary);
-  std::map<std::vector<reports::Frame>, std::uint64_t> weights;
+  std::map<std::vector<reports::Frame>, reports::Stack> by_frames;
   std::ifstream lines(file);
   for (std::string line; std::getline(lines, line);) {
     std::istringstream numbers(line);
@@ -32,12 +32,10 @@ reports::Recording record_samples(Worker& worker, const probe::Request& run, con
         recording.hits.push_back({function.function.str(), place.function_address, place.address, weight});
       stack.push_back(&place.code);
     }
-    weights[frames_of(stack)] += weight;
+    by_frames[frames_of(stack)].samples += weight;
   }
   fs::remove(file);
-  for (const auto& [frames, weight] : weights)
-    recording.stacks.push_back({.frames = frames, .samples = weight});
-  std::ranges::stable_sort(recording.stacks, std::greater(), &reports::Stack::samples);
+  recording.stacks = heaviest_first(by_frames);
   return recording;
 }
 

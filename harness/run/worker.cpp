@@ -25,6 +25,8 @@ using reports::ScenarioEnded;
 constexpr Seconds leftover_patience{2};
 constexpr int most_batches = 10'000;
 
+}  // namespace
+
 // Out of the way of the numbers that a program expects for its own files.
 int channel_descriptor() { return static_cast<int>(std::min<std::uint64_t>(200, open_file_limit() / 2)); }
 
@@ -32,7 +34,8 @@ Command command_for(const Binary& binary, const Allocator& allocator, Instrument
                     const Workplace& workplace) {
   const bool simulated = instrument == Instrument::instructions;
   // Our libraries go by name, because LD_PRELOAD cannot hold a path with a space.
-  std::vector<std::string> preloads{probe_file("libpercycle_agent.so").filename()};
+  std::vector<std::string> preloads{
+      probe_file(binary.has_regions ? "libpercycle_regions.so" : "libpercycle_agent.so").filename()};
   if (binary.replaces_allocation) preloads.push_back(fs::absolute(binary.file));
   if (instrument == Instrument::counter || instrument == Instrument::stacks)
     preloads.push_back(probe_file("libpercycle_counter.so").filename());
@@ -58,7 +61,10 @@ Command command_for(const Binary& binary, const Allocator& allocator, Instrument
   return command;
 }
 
-}  // namespace
+void require_backend(const fs::path& malloc_library, const Allocator& allocator) {
+  if (!malloc_library.filename().string().starts_with(allocator.backend->file_prefix))
+    throw ScenarioEnded({Cause::wrong_malloc, malloc_library});
+}
 
 Workplace::Workplace(Seconds timeout) : timeout_(timeout) {
   reports::replace_file(token(), "");

@@ -34,6 +34,13 @@ class Workplace {
   TemporaryFolder folder_;
 };
 
+/// Starts a program with the probe's libraries, and its socket at `channel_descriptor`.
+Command command_for(const Binary& binary, const Allocator& allocator, reports::Instrument instrument,
+                    const Workplace& workplace);
+int channel_descriptor();
+/// Throws ScenarioEnded unless the process got its malloc from the allocator that it was given.
+void require_backend(const fs::path& malloc_library, const Allocator& allocator);
+
 /// Whatever ends it, or its scenario, is thrown as ScenarioEnded.
 class Worker {
  public:

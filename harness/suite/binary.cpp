@@ -8,6 +8,7 @@
 #include <cstring>
 #include <set>
 
+#include "percycle/region.hpp"
 #include "probe/seam.hpp"
 #include "process/child.hpp"
 #include "suite/elf_file.hpp"
@@ -84,6 +85,10 @@ const allocators::Backend* backend_among(const Libraries& libraries) {
   return found != allocators::backends.end() ? &*found : nullptr;
 }
 
+bool has_region_header(const Libraries::value_type& library) {
+  return ElfFile(library.second).contains(PERCYCLE_REGION_HOOKS);
+}
+
 Libraries load_libraries(const fs::path& file, const std::string& library_path = "") {
   try {
     return libraries_of(file, environment_variable("LD_PRELOAD"), library_path);
@@ -137,15 +142,19 @@ Binary inspect(const fs::path& file, const std::vector<std::string>& arguments,
     throw InputError(
         fmt::format("{} uses another C++ library or string ABI than this harness: {}", name, hooks_remedy));
   }
-  if (is_program && !has_hooks && !library)
-    throw InputError(name + " does not use Google Benchmark; give a program that has BENCHMARK()s");
+  const bool has_regions = is_program && !has_hooks && !library;
+  if (has_regions && !elf.contains(PERCYCLE_REGION_HOOKS) &&
+      std::ranges::none_of(libraries, has_region_header))
+    throw InputError(name + " has neither benchmarks nor regions: " + std::string(what_can_be_measured));
 
   Binary binary{.file = file,
+                .has_regions = has_regions,
                 .config = config_of(file),
                 .toolchain = toolchain_of(elf, libraries),
                 .libraries = libraries,
                 .library_path = library_path};
-  if (!has_hooks) binary.preloads.push_back(probe_file("libpercycle_preloaded_hooks.so").filename());
+  if (!has_hooks && !has_regions)
+    binary.preloads.push_back(probe_file("libpercycle_preloaded_hooks.so").filename());
   // One that is preloaded comes before one that is linked. A plugin's own comes too late to count.
   static const Libraries preloaded = load_libraries(probe_file("percycle_plugin_host"));
   for (const Libraries* among : {is_program ? &libraries : &preloaded, &preloaded}) {

@@ -12,11 +12,16 @@ namespace percycle::harness {
 /// The configuration of whatever percycle_add_scenario did not build.
 inline constexpr std::string_view custom_config = "custom";
 
+inline constexpr std::string_view what_can_be_measured =
+    "write BENCHMARK()s with Google Benchmark, or mark any scope with percycle::region from "
+    "<percycle/region.hpp>";
+
 struct Binary {
   fs::path file;
   std::vector<std::string> command = {};
   std::vector<std::string> preloads = {};  // besides the agent, the counter and the backend
   bool replaces_allocation = false;  // a plugin with its own new or malloc, which must then be preloaded
+  bool has_regions = false;          // and no benchmarks, so it runs to its end
   std::string config = {};
   reports::Facts toolchain = {};
   Libraries libraries = {};

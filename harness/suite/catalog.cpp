@@ -87,6 +87,10 @@ Listed look_into(const Candidate& candidate, const Selection& selection, const s
       allocators.size() > 1)
     allocators.erase(allocators.begin());
   std::vector<reports::Scenario> scenarios = list(binary, allocators.front(), candidate.was_guessed);
+  if (scenarios.empty() && !candidate.was_guessed && binary.has_regions) {
+    throw InputError(binary.file.string() +
+                     " ran to its end and entered no region; if it needs arguments, give them after --");
+  }
   if (scenarios.empty() && !candidate.was_guessed) {
     throw InputError(
         binary.file.string() +
@@ -160,8 +164,8 @@ Catalog make_catalog(const Selection& selection, const Lister& list) {
   std::vector<Target> targets = targets_of(listings, !selection.programs.empty());
   if (targets.empty())
     throw InputError(
-        "the project's programs register no scenarios: they have no BENCHMARK(), or --benchmark_filter "
-        "matches none");
+        "the project's programs register no scenarios: they have no BENCHMARK() and enter no region, or "
+        "--benchmark_filter matches none");
   reports::require_matches(selection.scenarios, in_groups(targets));
   std::erase_if(targets, [&](const Target& target) { return !selection.includes(target.key.scenario); });
   if (targets.empty()) throw InputError("--exclude leaves no scenario to measure; narrow it");

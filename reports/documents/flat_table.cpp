@@ -69,6 +69,10 @@ LineBuilder flatten(const Row& row, const Ratios& ratios) {
   b.text("message", row.message);
   b.text("warnings", fmt::to_string(fmt::join(row.warnings, "; ")));
   b.number("cpu_ns_per_cycle", row.cpu_ns);
+  for (const auto& [title, percent] :
+       {std::pair("ns_p50", 50.0), {"ns_p99", 99}, {"ns_p999", 99.9}, {"ns_max", 100}})
+    b.number(title, row.tail ? row.tail->at(percent).ns : std::nullopt);
+  b.number("ns_clock", row.tail, &Tail::clock_ns);
   return b;
 }
 

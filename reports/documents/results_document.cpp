@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "documents/shared_notes.hpp"
+#include "documents/tail_section.hpp"
 #include "documents/text.hpp"
 #include "documents/wording.hpp"
 #include "family_charts.hpp"
@@ -147,6 +148,11 @@ Document describe(const Results& results, const std::string& reference) {
   Section& first = document.sections.emplace_back(is_matrix ? matrix_section(rows, ratios, !reference.empty())
                                                             : row_section(rows, ratios, name_build));
   std::ranges::move(notes_on(results, name_build), std::back_inserter(first.notes));
+  if (Section tails = tail_section(rows, name_build); !tails.table.groups.empty()) {
+    tails.charts = tail_charts(rows, name_build);
+    tails.detail = is_matrix;
+    document.sections.push_back(std::move(tails));
+  }
   if (std::vector<Chart> charts = family_charts(rows); !charts.empty())
     document.sections.push_back({.heading = "By argument", .charts = std::move(charts), .detail = true});
   if (is_matrix) {

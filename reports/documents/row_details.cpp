@@ -9,6 +9,7 @@
 #include <ranges>
 
 #include "cells.hpp"
+#include "documents/tail_section.hpp"
 #include "documents/text.hpp"
 #include "profile_sections.hpp"
 
@@ -29,7 +30,8 @@ std::string origin_of(const Row& row) {
   if (row.method) {
     text +=
         std::array{". It comes from short slices that agreed with a long run", ". It comes from long runs",
-                   ". It comes from first calls of the author's length", ". It comes from short slices alone"}
+                   ". It comes from first calls of the author's length", ". It comes from short slices alone",
+                   ". It comes from all entries in runs of the whole program"}
             .at(static_cast<std::size_t>(*row.method));
   }
   if (row.long_run_ns) text += " of " + time_text(row, *row.long_run_ns);
@@ -61,8 +63,10 @@ Section samples_of(const Row& row) {
 }
 
 Section first_cycle_of(const Row& row) {
-  Section section{.heading = "The first cycle and the steady ones",
-                  .table = {{{""}, {"first", number}, {"steady", number}}, {{}}}};
+  const bool is_region = row.counts && row.counts->of_region();
+  Section section{
+      .heading = is_region ? "The first entry and all of them" : "The first cycle and the steady ones",
+      .table = {{{""}, {"first", number}, {is_region ? "all" : "steady", number}}, {{}}}};
   auto& lines = section.table.groups[0];
   if (row.first_ns && row.time) {
     lines.push_back({{"time"}, {duration(*row.first_ns)}, {duration(row.time->value)}});
@@ -79,9 +83,10 @@ Section first_cycle_of(const Row& row) {
                    count_cell(row, &Counts::allocations)});
   if (!row.known_counts()) return section;
   section.notes.push_back(
-      {fmt::format("Counted: {}. At its peak the loop held {} B more than at its start, and at its end {} B.",
-                   range_of(counts), amount(static_cast<double>(counts.peak_live_bytes)),
-                   amount(static_cast<double>(counts.net_live_bytes))),
+      {fmt::format(
+           "Counted: {}. At its peak {} held {} B more than at its start, and {} {} B.", range_of(counts),
+           is_region ? "an entry" : "the loop", amount(static_cast<double>(counts.peak_live_bytes)),
+           is_region ? "all entries kept" : "at its end", amount(static_cast<double>(counts.net_live_bytes))),
        Tone::faint});
   return section;
 }
@@ -107,6 +112,8 @@ Details details_of(const Row& row) {
     for (const std::string& warning : row.warnings) remarks.notes.push_back({warning, Tone::warning});
     if (!remarks.notes.empty()) sections.push_back(std::move(remarks));
     if (row.time) sections.push_back(samples_of(row));
+    if (row.tail)
+      sections.push_back({.heading = "Its cycles, one by one", .charts = tail_charts({&row}, false)});
     if (row.counts || (row.first_ns && row.time)) sections.push_back(first_cycle_of(row));
     if (row.profile) sections.push_back(profile_section(row.key, *row.profile));
     if (row.time_profile) sections.push_back(time_section(row.key, *row.time_profile));

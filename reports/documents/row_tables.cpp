@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <set>
 
 #include "row_details.hpp"
@@ -38,6 +39,14 @@ Plot bar_of(const Row& row, double longest) {
   return {.bar = Estimate{share(time.value), share(time.low), share(time.high)}};
 }
 
+/// A region's totals include its first entry, so the table shows that apart.
+template <class Get>
+Cell region_cell(const Row& row, Get get) {
+  if (!row.known_counts() || !row.counts->of_region()) return {};
+  const auto bytes = static_cast<double>(std::invoke(get, *row.counts));
+  return {.text = amount(bytes), .value = bytes};
+}
+
 Table::Line line_of(const Row& row, const Ratios& ratios, double longest, bool name_build,
                     const std::set<std::string>& counters) {
   Table::Line line{{.text = row.key.scenario, .details = details_of(row)},
@@ -51,6 +60,9 @@ Table::Line line_of(const Row& row, const Ratios& ratios, double longest, bool n
                    count_cell(row, &Counts::bytes),
                    count_cell(row, &Counts::allocations),
                    cycles_cell(row),
+                   region_cell(row, [](const Counts& c) { return c.cold->bytes; }),
+                   region_cell(row, &Counts::peak_live_bytes),
+                   region_cell(row, &Counts::net_live_bytes),
                    instruction_cell(row, &Instructions::executed),
                    instruction_cell(row, &Instructions::locked),
                    instruction_cell(row, &Instructions::syscalls)};
@@ -110,6 +122,9 @@ Section row_section(const Rows& rows, const Ratios& ratios, bool name_build) {
                              {"B/cycle", number},
                              {"allocs", number},
                              {"cycles", number},
+                             {"first B", number},
+                             {"peak B", number},
+                             {"kept B", number},
                              {"instructions", number},
                              {"locked", number},
                              {"syscalls", number}}}};

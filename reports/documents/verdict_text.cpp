@@ -113,7 +113,8 @@ std::string remark_of(const Comparison& comparison, const Finding& finding) {
     case Reason::no_old_build:
       return "to gate time, give the old build as --baseline";
     case Reason::not_timed:
-      return "the candidate was not timed: its counts failed, its loop is empty, or --counts-only was given";
+      return "the candidate was not timed: its counts failed, its loop is empty, --counts-only was given, or "
+             "it is a region that is too short or had no --max-time";
     case Reason::too_noisy:
       return size_of(*comparison.time) + "; too noisy to decide in the time allowed (see --max-time)";
     case Reason::rare_cost:

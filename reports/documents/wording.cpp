@@ -5,6 +5,7 @@
 #include <csignal>
 #include <cstring>
 
+#include "documents/tail_section.hpp"
 #include "documents/text.hpp"
 #include "model/storage.hpp"
 
@@ -27,6 +28,11 @@ std::string message_of(const Row& row) {
     return fmt::format(
         "over budget: a peak of {} B, where {} is allowed ('harness profile' shows what allocates)",
         grouped(row.counts->peak_live_bytes), amount(*row.budget_peak_bytes));
+  }
+  if (row.ending->cause == Cause::over_percentile_budget) {
+    const Percentile point = row.tail->at(row.ending->number);
+    return fmt::format("over budget: its {} is {}, where {} is allowed", percentile_name(point.percent),
+                       duration(*point.ns), duration(*point.budget_ns));
   }
   return in_words(*row.ending);
 }
@@ -105,6 +111,19 @@ std::string in_words(const Warning& warning) {
       return "no time profile is shown: it " + in_words(warning.ending);
     case Concern::no_stacks:
       return "no call stack is shown: it " + in_words(warning.ending);
+    case Concern::too_short_to_time:
+      return "too short to time: reading the clock for its entries, and for the regions inside them, would "
+             "take "
+             "over a tenth of its time; put a region around more work";
+    case Concern::overlapping_regions:
+      return "its entries overlap other regions, as when a coroutine suspends inside one, so it also owns "
+             "whatever "
+             "its thread did meanwhile; end the region before the co_await";
+    case Concern::no_percentiles:
+      return "no percentiles are shown: with UseManualTime or operations, an iteration's length is not a "
+             "cycle's";
+    case Concern::unchecked_percentile:
+      return "the budget of its percentile was not checked, since its cycles were not timed in this run";
   }
   return {};
 }
@@ -160,6 +179,30 @@ std::string in_words(const Ending& ending) {
     case Cause::crowded:
       return "could not run: a process that an earlier scenario left behind still holds a file or a port; "
              "select this row alone";
+    case Cause::endless_program:
+      return fmt::format(
+          "did not end within {:g} s; a program with regions must run to its end (see --timeout)",
+          ending.number);
+    case Cause::region_not_entered:
+      return "was not entered in every run of the program; leave it out with --exclude";
+    case Cause::region_not_left:
+      return "was still open when the program ended; end the region before calling exit";
+    case Cause::region_changed_thread:
+      return "ended on another thread than it began on, so its allocations cannot be told from others; end "
+             "the "
+             "region before the co_await";
+    case Cause::impossible_percentile:
+      return "declares an impossible budget_percentile; give a percentile above 0 and up to 100, and a time "
+             "that "
+             "is not negative";
+    case Cause::no_each_cycle:
+      return "has a budget for a percentile that cannot be measured; loop over percycle::each_cycle(state), "
+             "without UseManualTime or operations";
+    case Cause::too_few_for_percentile:
+      return fmt::format(
+          "has too few cycles to check the budget of its {}; raise --min-time or its Iterations()",
+          percentile_name(ending.number));
+    case Cause::over_percentile_budget:
     case Cause::over_byte_budget:
     case Cause::over_allocation_budget:
     case Cause::over_peak_budget:

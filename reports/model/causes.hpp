@@ -27,6 +27,14 @@ enum class Cause : std::uint8_t {
   uncountable,             // the allocation function
   tool_failed,             // the tool's name and its words
   crowded,                 // it wanted a file, a port or memory that another worker had
+  endless_program,         // the seconds allowed
+  region_not_entered,
+  region_not_left,
+  region_changed_thread,
+  impossible_percentile,
+  no_each_cycle,           // for a budget of a percentile
+  too_few_for_percentile,  // that percentile
+  over_percentile_budget,  // that percentile
   over_byte_budget,
   over_allocation_budget,
   over_peak_budget,
@@ -62,6 +70,10 @@ enum class Concern : std::uint8_t {
   other_path,       // the share of its time that callgrind did not see
   no_samples,       // see `ending`
   no_stacks,        // see `ending`
+  too_short_to_time,
+  overlapping_regions,
+  no_percentiles,
+  unchecked_percentile,
 };
 
 struct Warning {

@@ -52,6 +52,8 @@ class Runner {
   virtual Call call(std::int64_t iterations) = 0;
   /// The same, with the worker's tool listening.
   virtual Recording record(std::int64_t iterations) = 0;
+  /// The same, timing each cycle of a loop over each_cycle.
+  virtual Call time_each_cycle(std::int64_t iterations) { return call(iterations); }
   virtual Origin origin() const = 0;
 };
 
@@ -79,6 +81,7 @@ struct Observations {
   std::vector<Launch> long_runs = {};  // with Iterations(n), the calls of that length
   std::vector<Launch> slices = {};
   std::vector<Launch> interleaved = {};  // long runs that shared one CPU with the other build's
+  std::vector<Call> tails = {};          // in which each cycle was timed
   std::vector<CountRun> counts = {};
   std::optional<Recording> instructions = {};
   std::optional<Recording> spot_check = {};  // a few samples, to see that callgrind took the same path

@@ -16,7 +16,8 @@ std::string_view name_of(Status status) {
 }
 
 std::string_view name_of(Method method) {
-  return std::array{"slices", "long_runs", "fixed_iterations", "quick"}.at(static_cast<std::size_t>(method));
+  return std::array{"slices", "long_runs", "fixed_iterations", "quick", "entries"}.at(
+      static_cast<std::size_t>(method));
 }
 
 std::string_view name_of(TimeUnit unit) {

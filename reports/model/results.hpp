@@ -47,7 +47,7 @@ double nanoseconds_in(TimeUnit unit);
 double median(std::vector<double> values);
 
 /// Which calls a row's time comes from.
-enum class Method : std::uint8_t { slices, long_runs, fixed_iterations, quick };
+enum class Method : std::uint8_t { slices, long_runs, fixed_iterations, quick, entries };
 std::string_view name_of(Method method);
 
 /// A hot function that lies differently in two builds, and what callgrind counted over the timed cycles.
@@ -104,12 +104,14 @@ struct Counts {
   std::optional<Variation> variation = {};
   std::optional<Amount> others = {};  // of the totals, the most that threads without a loop requested
   bool first_call = false;  // of an Iterations(n) function; where a stored row lacks this, it is the second
-  bool incomplete = false;  // some allocations are known to have escaped the count
+  std::optional<std::int64_t> cold_kept_bytes = {};  // set if the totals include `cold`, as a region's do
+  bool incomplete = false;                           // some allocations are known to have escaped the count
 
   Range allocation_range() const {
     return variation ? variation->allocations : Range{allocations, allocations};
   }
   Range byte_range() const { return variation ? variation->bytes : Range{bytes, bytes}; }
+  bool of_region() const { return cold_kept_bytes.has_value(); }
   bool totals_vary() const { return byte_range().width() > 0 || allocation_range().width() > 0; }
   Range kept_range() const { return range_of(&Variation::kept_bytes, net_live_bytes); }
   Range peak_range() const { return range_of(&Variation::peak_bytes, peak_live_bytes); }
@@ -132,6 +134,28 @@ struct Instructions {
   std::uint64_t locked = 0;
   std::uint64_t syscalls = 0;
   bool level_heap = false;  // where a stored row lacks this, malloc took whichever paths the heap led it to
+};
+
+struct Percentile {
+  double percent = 0;             // 100 for the maximum
+  std::optional<double> ns = {};  // none if too few cycles lie beyond it
+  std::optional<double> jitter_ns = {};
+  std::optional<double> budget_ns = {};
+
+  bool over_budget() const { return ns && budget_ns && *ns > *budget_ns; }
+};
+
+/// The times of single cycles, each with one reading of the clock in it.
+struct Tail {
+  std::uint64_t cycles = 0;
+  double clock_ns = 0;
+  std::vector<Percentile> percentiles = {};  // in rising order
+
+  Percentile at(double percent) const {
+    const auto found = std::ranges::find(percentiles, percent, &Percentile::percent);
+    return found != percentiles.end() ? *found : Percentile{percent};
+  }
+  bool over_budget() const { return std::ranges::any_of(percentiles, &Percentile::over_budget); }
 };
 
 struct Frame {
@@ -215,6 +239,7 @@ struct Row {
   std::optional<double> long_run_ns = {};  // what the slices were checked against
   std::optional<Pairing> pairing = {};
   std::vector<std::vector<double>> samples = {};  // ns per cycle: a list of calls for each launch
+  std::optional<Tail> tail = {};
   std::optional<Counts> counts = {};
   std::optional<Instructions> instructions = {};
   std::optional<Profile> profile = {};

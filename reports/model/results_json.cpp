@@ -54,7 +54,13 @@ void fields(Counts& c, auto& f) {
   f("cycles", c.cycles, required); f("allocations", c.allocations, required); f("bytes", c.bytes, required);
   f("net_live_bytes", c.net_live_bytes); f("peak_live_bytes", c.peak_live_bytes);
   f("cold", c.cold); f("variation", c.variation); f("others", c.others); f("first_call", c.first_call);
-  f("incomplete", c.incomplete);
+  f("cold_kept_bytes", c.cold_kept_bytes); f("incomplete", c.incomplete);
+}
+void fields(Percentile& p, auto& f) {
+  f("percent", p.percent, required); f("ns", p.ns); f("jitter_ns", p.jitter_ns); f("budget_ns", p.budget_ns);
+}
+void fields(Tail& t, auto& f) {
+  f("cycles", t.cycles, required); f("clock_ns", t.clock_ns); f("percentiles", t.percentiles, required);
 }
 void fields(Instructions& i, auto& f) {
   f("cycles", i.cycles, required); f("executed", i.executed, required);
@@ -86,7 +92,7 @@ void fields(Row& r, auto& f) {
   f("budget_peak_bytes", r.budget_peak_bytes);
   f("threshold_percent", r.threshold_percent); f("counts", r.counts); f("instructions", r.instructions);
   f("time", r.time); f("cpu_ns", r.cpu_ns); f("first_ns", r.first_ns);
-  f("method", r.method); f("long_run_ns", r.long_run_ns);
+  f("method", r.method); f("long_run_ns", r.long_run_ns); f("tail", r.tail);
   f("pairing", r.pairing); f("samples", r.samples); f("profile", r.profile); f("time_profile", r.time_profile);
 }
 void fields(ComplexityFit& c, auto& f) {
@@ -180,7 +186,8 @@ void decode(const Json& json, T& value, const FrameTable& table) {
   } else if constexpr (std::is_same_v<T, Interned>) {
     value = json.get<std::string>();
   } else if constexpr (std::is_same_v<T, Method>) {
-    value = one_of(json, {Method::slices, Method::long_runs, Method::fixed_iterations, Method::quick});
+    value = one_of(
+        json, {Method::slices, Method::long_runs, Method::fixed_iterations, Method::quick, Method::entries});
   } else if constexpr (std::is_arithmetic_v<T> || std::is_same_v<T, std::string>) {
     if (std::is_same_v<T, std::uint64_t> && !json.is_number_unsigned()) throw InputError("not a count");
     if (std::is_same_v<T, std::int64_t> && !json.is_number_integer()) throw InputError("not a whole number");
@@ -225,6 +232,11 @@ void validate(const Row& row) {
   require(!row.pairing || std::ranges::all_of(row.pairing->ratios, is_time), "pairing: not a list of ratios");
   require(!row.time_profile || is_time(row.time_profile->ns_per_sample.value_or(-1)),
           "time_profile: ns_per_sample is not a time");
+  for (const Percentile& point : row.tail ? row.tail->percentiles : std::vector<Percentile>{}) {
+    require(point.percent > 0 && point.percent <= 100 && is_time(point.ns.value_or(0)) &&
+                is_time(point.jitter_ns.value_or(0)) && is_time(row.tail->clock_ns),
+            "tail: not a list of percentiles");
+  }
   for (const auto& launch : row.samples) {
     require(!launch.empty() && std::ranges::all_of(launch, is_time),
             "samples: a launch is not a list of times");
@@ -235,6 +247,7 @@ void validate(const Row& row) {
                 ordered(row.counts->kept_range()) && ordered(row.counts->peak_range()) &&
                 ordered(row.counts->cold_range().value_or(Range{})),
             "variation: low is above high");
+    require(!row.counts->cold_kept_bytes || row.counts->cold, "cold_kept_bytes: there is no \"cold\"");
   }
 }
 

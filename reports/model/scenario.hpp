@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <string>
 
 #include "allocators/counter.hpp"
@@ -38,9 +39,31 @@ struct Scenario {
   bool has_unit = false;
   TimeUnit unit = TimeUnit::ns;
   std::string complexity;  // empty unless a fit was asked for
+
+  bool region = false;  // a label of percycle::region, which is its `family`
 };
 
-/// One call of the benchmark function on each of its threads.
+/// How many cycles took each number of nanoseconds.
+using Durations = std::map<std::uint64_t, std::uint64_t>;
+
+inline std::uint64_t total_cycles(const Durations& durations) {
+  std::uint64_t cycles = 0;
+  for (const auto& [ns, count] : durations) cycles += count;
+  return cycles;
+}
+
+/// The least duration that so many percent of the cycles do not exceed. There must be a cycle.
+inline std::uint64_t duration_at(const Durations& durations, double percent) {
+  // The margin is for a share such as 99.9%, which a double holds only roughly.
+  const double rank = static_cast<double>(total_cycles(durations)) * percent / 100 - 1e-6;
+  double cycles = 0;
+  for (const auto& [ns, count] : durations) {
+    if ((cycles += static_cast<double>(count)) >= rank) return ns;
+  }
+  return durations.rbegin()->first;
+}
+
+/// One call of the benchmark function on each of its threads, or all entries of a region in one run.
 struct Call {
   std::int64_t iterations = 0;  // of all threads
   double real_seconds = 0;      // these two as Google Benchmark reports them
@@ -57,6 +80,16 @@ struct Call {
   double complexity_n = 0;
   double complexity_term = 0;  // the author's own function of n, if there is one
   allocators::Totals totals;   // only with the counter loaded
+
+  // Of a loop over each_cycle. All but the first are filled only in the pass that times each cycle.
+  bool has_each_cycle = false;
+  Durations cycle_durations;
+  Durations steady_durations;  // of cycles of the same length that only read the clock
+  double clock_ns = 0;
+
+  // Of a region. Its `pausing_seconds` are those of the regions' own clocks, and are not in `real_seconds`.
+  std::shared_ptr<const Call> first_entry;
+  bool overlapped = false;  // with another region, without one being inside the other
 
   double wall_seconds() const { return set_up_seconds + loop_seconds; }
 };

@@ -25,6 +25,8 @@ find_path(ASIO_INCLUDE_DIR asio/post.hpp)
 if(ASIO_INCLUDE_DIR)
   add_library(asio_peer INTERFACE)
   target_include_directories(asio_peer SYSTEM INTERFACE ${ASIO_INCLUDE_DIR})
+  # Asio 1.22 does not know that clang has coroutines.
+  target_compile_definitions(asio_peer INTERFACE ASIO_HAS_CO_AWAIT ASIO_HAS_STD_COROUTINE)
   add_peer(asio asio_peer percycle::completion)
 else()
   message(NOTICE "Skipping Asio: it was not found (libasio-dev).")

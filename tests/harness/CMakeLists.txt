@@ -1,8 +1,23 @@
-add_executable(harness_test bisection_test.cpp engine_test.cpp gate_rules_test.cpp results_file_test.cpp statistics_test.cpp
-  terminal_test.cpp)
+add_executable(harness_test bisection_test.cpp engine_test.cpp gate_rules_test.cpp histogram_test.cpp
+  results_file_test.cpp statistics_test.cpp terminal_test.cpp)
 target_link_libraries(harness_test PRIVATE percycle_cli GTest::gtest_main)
 target_compile_options(harness_test PRIVATE -O0)
 add_test(NAME harness.units COMMAND harness_test)
+
+# The allocator comes before the counter, which is the harder order.
+function(add_counter_test name)
+  add_executable(counter_${name} counter_test.cpp)
+  target_link_libraries(counter_${name} PRIVATE ${ARGN} percycle::counter GTest::gtest_main)
+  target_compile_options(counter_${name} PRIVATE -O0 -g)
+  add_test(NAME counter.${name} COMMAND counter_${name})
+endfunction()
+add_counter_test(glibc)
+add_counter_test(mimalloc mimalloc)
+target_compile_definitions(counter_mimalloc PRIVATE EXPECTS_MIMALLOC)
+add_test(NAME counter.preloaded COMMAND counter_glibc)
+set_tests_properties(counter.preloaded PROPERTIES ENVIRONMENT LD_PRELOAD=libjemalloc.so.2)
+add_counter_test(sanitized -fsanitize=address)
+target_compile_options(counter_sanitized PRIVATE -fsanitize=address)
 
 # Built as a user would by hand, not through percycle_add_scenario.
 add_custom_target(fixtures)
@@ -32,10 +47,22 @@ add_fixture(suite_hooked PROGRAM suite.cpp percycle::hooks)
 add_fixture(old PLUGIN versions.cpp)
 add_fixture(new PLUGIN versions.cpp)
 target_compile_definitions(new PRIVATE NEW_VERSION)
+add_fixture(tails PROGRAM tails.cpp)
+
+function(add_region_fixture name source)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE percycle::region Threads::Threads)
+  target_compile_options(${name} PRIVATE -O1 -g)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/fixtures)
+  add_dependencies(fixtures ${name})
+endfunction()
+add_region_fixture(regions fixtures/regions.cpp)
+add_region_fixture(regions_new fixtures/regions.cpp)
+target_compile_definitions(regions_new PRIVATE NEW_VERSION)
 
 find_package(Python3 REQUIRED)
-foreach(topic IN ITEMS install counting engine exchange faults gate history page profile project reports suites
-                       toolchains walkthrough)
+foreach(topic IN ITEMS install counting engine exchange faults gate history page profile project regions reports
+                       suites tails toolchains walkthrough)
   add_test(NAME harness.${topic} COMMAND Python3::Interpreter -B -m unittest test_${topic}
     WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_tests_properties(harness.${topic} PROPERTIES ENVIRONMENT PERCYCLE_BUILD=${PROJECT_BINARY_DIR} TIMEOUT 900)

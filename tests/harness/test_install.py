@@ -40,7 +40,9 @@ class Installing(Case):
         build = self.build_examples(f"-DCMAKE_PREFIX_PATH={prefix};{STATIC or ''}")
         self.assertIn("--accept creates it", run("ctest", "--output-on-failure", cwd=build, status=8).stdout)
         run("cmake", "--build", build, "--target", "greeting.accept")
-        run("ctest", cwd=build)
+        passed = run("ctest", cwd=build).stdout
+        for test in ("game.budget", "server.budget", "greeting_test"):
+            self.assertIn(test, passed)
         for way_in, configs in [(f"--plugin={build}/plugins", {"debug", "release", "lto", "small"}),
                                 (f"--exec={build}/greeting_benchmarks", {"custom"})]:
             table = rows(way_in, "--config=all", "--quick", program=prefix / "bin/percycle")

@@ -80,7 +80,7 @@ class WaysIn(Case):
         self.assertEqual((row["allocator"], row["bytes_per_cycle"]), ("jemalloc", "9"))
 
     def test_a_program_without_the_library_is_refused(self):
-        self.refused("--exec=/bin/true", saying="does not use Google Benchmark")
+        self.refused("--exec=/bin/true", saying="neither benchmarks nor regions")
 
     @unittest.skipUnless(STATIC, "needs PERCYCLE_STATIC_BENCHMARK")
     def test_a_static_library_without_hooks_is_refused_with_the_remedy(self):

@@ -1,6 +1,7 @@
-// How a process steers the counting allocator that was preloaded into it.
+// How a process steers the counting allocator that was preloaded or linked into it.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 
 namespace percycle::allocators {
@@ -25,6 +26,13 @@ struct Totals {
   bool bypassed = false;         // a library was loaded in a way that binds it to another malloc than ours
 };
 
+/// Is told of each block, counted or not, on the thread that allocates or frees it.
+struct Listener {
+  void (*allocated)(std::size_t bytes);
+  void (*freed)(std::size_t bytes);
+  void (*bypassed)();
+};
+
 /// The functions that return text return null on success, and otherwise what went wrong.
 struct Counter {
   void (*set_role)(Role);
@@ -42,6 +50,10 @@ struct Counter {
   /// Reports each counted event to heaptrack.
   void (*start_recording)();
   void (*stop_recording)();
+
+  /// Reports each counted allocation to this instead, or to nobody.
+  void (*report_counted)(void (*allocated)(void* address, std::size_t bytes));
+  void (*listen)(const Listener* listener);
 };
 
 /// The exported `const Counter`.

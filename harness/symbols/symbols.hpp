@@ -1,4 +1,4 @@
-// From the addresses of a live process to functions and lines, through libdw.
+// From the addresses of a process to functions and lines, through libdw.
 #pragma once
 
 #include <sys/types.h>
@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "run/frames.hpp"
+#include "symbols/frames.hpp"
 
 struct Dwfl;
 
@@ -25,6 +25,8 @@ class Symbols {
 
   /// `binary` is the scenario's file.
   Symbols(pid_t process, const std::filesystem::path& binary);
+  /// For a process that is gone, and has left a copy of its /proc/self/maps.
+  Symbols(const std::filesystem::path& maps, const std::filesystem::path& binary);
 
   const Place& at(std::uint64_t address);
 

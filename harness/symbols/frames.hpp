@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -35,5 +36,9 @@ class FrameMaker {
 
 /// From the innermost address up to the benchmark function: what calls that is the same for all.
 std::vector<reports::Frame> frames_of(const std::vector<const Code*>& stack);
+
+/// Gives each stack its frames, and sorts them by their bytes or samples.
+std::vector<reports::Stack> heaviest_first(
+    const std::map<std::vector<reports::Frame>, reports::Stack>& by_frames);
 
 }  // namespace percycle::harness

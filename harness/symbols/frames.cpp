@@ -1,4 +1,4 @@
-#include "run/frames.hpp"
+#include "symbols/frames.hpp"
 
 #include <algorithm>
 
@@ -44,6 +44,17 @@ std::vector<reports::Frame> frames_of(const std::vector<const Code*>& stack) {
     }
   }
   return frames;
+}
+
+std::vector<reports::Stack> heaviest_first(
+    const std::map<std::vector<reports::Frame>, reports::Stack>& by_frames) {
+  std::vector<reports::Stack> stacks;
+  stacks.reserve(by_frames.size());
+  for (const auto& [frames, sums] : by_frames)
+    stacks.push_back({frames, sums.allocations, sums.bytes, sums.samples});
+  std::ranges::stable_sort(stacks, std::greater(),
+                           [](const reports::Stack& stack) { return stack.bytes + stack.samples; });
+  return stacks;
 }
 
 }  // namespace percycle::harness

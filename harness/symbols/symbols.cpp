@@ -1,9 +1,10 @@
-#include "run/symbols.hpp"
+#include "symbols/symbols.hpp"
 
 #include <cxxabi.h>
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
 
+#include <cstdio>
 #include <cstdlib>
 #include <span>
 
@@ -93,6 +94,15 @@ constexpr Dwfl_Callbacks callbacks{dwfl_linux_proc_find_elf, dwfl_build_id_find_
 Symbols::Symbols(pid_t process, const std::filesystem::path& binary)
     : modules_(dwfl_begin(&callbacks), dwfl_end), frames_(binary) {
   dwfl_linux_proc_report(modules_.get(), process);
+  dwfl_report_end(modules_.get(), nullptr, nullptr);
+}
+
+Symbols::Symbols(const std::filesystem::path& maps, const std::filesystem::path& binary)
+    : modules_(dwfl_begin(&callbacks), dwfl_end), frames_(binary) {
+  if (std::FILE* const stream = std::fopen(maps.c_str(), "re")) {
+    dwfl_linux_proc_maps_report(modules_.get(), stream);
+    std::fclose(stream);
+  }
   dwfl_report_end(modules_.get(), nullptr, nullptr);
 }
 
