@@ -35,7 +35,7 @@ set_source_files_properties(cli/options.cpp PROPERTIES COMPILE_OPTIONS -O0)
 foreach(layer IN ITEMS analysis suite)
   target_include_directories(percycle_${layer} PUBLIC include)
 endforeach()
-set_target_properties(percycle_model percycle_symbols PROPERTIES POSITION_INDEPENDENT_CODE ON)
+set_target_properties(percycle_model percycle_documents percycle_symbols PROPERTIES POSITION_INDEPENDENT_CODE ON)
 add_subdirectory(unit_tests)
 
 target_compile_definitions(percycle_process

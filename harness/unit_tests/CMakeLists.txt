@@ -1,7 +1,7 @@
 # percycle::counter: the counting allocator, and what steers it from a unit test.
 add_library(percycle_unit_tests SHARED count.cpp describe.cpp)
 target_include_directories(percycle_unit_tests PRIVATE ../include)
-target_link_libraries(percycle_unit_tests PRIVATE percycle_counter percycle_symbols ${CMAKE_DL_LIBS})
+target_link_libraries(percycle_unit_tests PRIVATE percycle_counter percycle_documents percycle_symbols ${CMAKE_DL_LIBS})
 target_compile_options(percycle_unit_tests PRIVATE -ftls-model=initial-exec)
 target_link_options(percycle_unit_tests PRIVATE LINKER:--exclude-libs,ALL)
 set_target_properties(percycle_unit_tests PROPERTIES EXPORT_NAME counter_control CXX_VISIBILITY_PRESET hidden INSTALL_RPATH "$ORIGIN"

@@ -8,6 +8,7 @@
 #include <ranges>
 #include <span>
 
+#include "documents/text.hpp"
 #include "percycle/counter.hpp"
 #include "symbols/symbols.hpp"
 
@@ -59,7 +60,7 @@ std::string describe(const recorded_totals& totals) {
     shown += stack.allocations;
     text += "\n" + amount_of(stack.bytes, stack.allocations) + " at";
     for (const Frame& frame : stack.frames) {
-      text += fmt::format("\n    {}  {}", frame.function.str(), frame.file.str());
+      text += fmt::format("\n    {}  {}", reports::short_name(frame.function), frame.file.str());
       if (frame.line > 0) text += fmt::format(":{}", frame.line);
     }
   }
