@@ -28,7 +28,7 @@ using allocators::Totals;
 using detail::region_entry;
 
 // A stack takes microseconds, so a label's later entries go without once it has this many.
-constexpr std::uint64_t most_stacks = 100'000;
+constexpr std::uint64_t most_stacks = 2'000'000;
 
 constinit bool measuring = false;
 constinit bool records_stacks = false;
@@ -62,7 +62,8 @@ struct Label {
   std::int64_t peak;
   bool recording;
   std::uint64_t stacks_taken;
-  std::size_t outer_frames;  // those above the function that has the region
+  std::pair<const void*, const void*> entered_at;  // in the code and on the stack
+  std::size_t outer_frames;                        // those above the function that has the region
 };
 
 /// It lies in zeroed memory. One that has ended serves the next thread, so that many threads need no more
@@ -174,11 +175,12 @@ class Thread {
 
   // Whatever calls a region's function, such as a test framework, would only split its stacks.
   [[gnu::noinline]] static void note_outer_frames(Label& label, const void* caller) {
+    const std::pair<const void*, const void*> place(caller, __builtin_frame_address(0));
+    if (std::exchange(label.entered_at, place) == place) return;
     const Backtrace here;
     const std::span<void* const> all = here.all();
     const auto own = std::ranges::find(all, caller);
     label.outer_frames = here.is_whole() && own != all.end() ? all.end() - own - 1 : 0;
-    ++label.stacks_taken;
   }
 
   [[gnu::noinline]] void record_allocation(std::size_t bytes) {

@@ -86,8 +86,12 @@ Cell cycles_cell(const Row& row) {
   if (!row.counts) return {};
   const auto cycles = static_cast<double>(row.counts->cycles);
   std::string text = scaled(cycles, 1000);
-  if (const std::size_t zero = text.find("0 "); text.find('.') < zero && zero != std::string::npos)
-    text.erase(zero, 1);
+  if (text.find('.') != std::string::npos) {
+    const std::size_t space = text.find(' ');
+    std::size_t end = text.find_last_not_of('0', space - 1);
+    end += text[end] == '.' ? 0 : 1;
+    text.erase(end, space - end);
+  }
   std::erase(text, ' ');
   return figure(text, cycles, Tone::faint);
 }

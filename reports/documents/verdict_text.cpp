@@ -101,6 +101,8 @@ std::string remark_of(const Comparison& comparison, const Finding& finding) {
     case Reason::varies:
       return with_change(comparison, "varies between runs");
     case Reason::other_length:
+      if (finding.row && finding.row->counts && finding.row->counts->of_region())
+        return with_change(comparison, "without the first entry, since the number of entries differs");
       return fmt::format("over {}, not the baseline's --cycles={}",
                          counted(comparison.after->cycles, "cycle"), comparison.before->cycles);
     case Reason::other_call:

@@ -25,6 +25,15 @@ std::string without_spaces(std::string text) {
   return text;
 }
 
+TEST(Terminal, CyclesAreShownWithoutTrailingZeros) {
+  for (const auto& [cycles, text] :
+       {std::pair(41'970'000U, " 42M"), {1'500'000, " 1.5M"}, {3'001'000, " 3M"}, {100, " 100"}}) {
+    Row row = timed("a", 1);
+    row.counts = Counts{.cycles = cycles};
+    EXPECT_NE(table_of({.rows = {row}}).find(text + std::string("\n")), std::string::npos) << cycles;
+  }
+}
+
 TEST(Terminal, AnyTableFitsAndKeepsEveryNameAndLabelWhole) {
   std::mt19937 random(12);
   const auto words = [&](std::size_t most) {
