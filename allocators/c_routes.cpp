@@ -18,6 +18,8 @@ const Next& next() {
   if (functions.malloc == nullptr) [[unlikely]] {
     const auto find = []<class Function>(Function*& function, const char* name) {
       function = reinterpret_cast<Function*>(dlsym(RTLD_NEXT, name));
+      // A library that links us may be loaded after the C library.
+      if (function == nullptr) function = reinterpret_cast<Function*>(dlsym(RTLD_DEFAULT, name));
     };
     find(functions.free, "free");
     find(functions.calloc, "calloc");

@@ -16,6 +16,8 @@ extern "C" PERCYCLE_EXPORT const Counter percycle_counter{
     .stop_recording = heaptrack::stop,
     .report_counted = [](void (*allocated)(void*, std::size_t)) { heaptrack::on_allocation = allocated; },
     .listen = ledger::listen,
+    .allocate_unseen = [](std::size_t bytes) { return next().malloc(bytes); },
+    .free_unseen = [](void* block) { next().free(block); },
 };
 
 }  // namespace percycle::allocators

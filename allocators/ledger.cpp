@@ -96,6 +96,10 @@ bool counting() {
                              : role == Role::running || role == Role::testing;
 }
 
+const Listener* listener_of_this_thread() {
+  return role == Role::testing ? nullptr : state.listener.load(relaxed);
+}
+
 Block born(std::size_t size, Birth birth) {
   Block block{};
   block.size = size;
@@ -135,7 +139,7 @@ void listen(const Listener* listener) {
 }
 
 bool add(const void* address, std::size_t size) {
-  if (const Listener* listener = state.listener.load(relaxed)) listener->allocated(size);
+  if (const Listener* listener = listener_of_this_thread()) listener->allocated(size);
   if (!counting()) {
     if (role == Role::other && state.a_loop_has_ended.load(relaxed)) increase(totals.late_bytes, size);
     shadow.slot_of(address) = born(size, role == Role::paused ? Birth::paused : Birth::outside);
@@ -161,7 +165,7 @@ Block remove(const void* address) {
 
 bool release(Block block) {
   if (block.birth == Birth::unknown) return false;
-  if (const Listener* listener = state.listener.load(relaxed)) listener->freed(block.size);
+  if (const Listener* listener = listener_of_this_thread()) listener->freed(block.size);
   const Birth birth = block.period == born(0, Birth::unknown).period ? block.birth : Birth::outside;
   // A pause may free what the loop allocated, and allocate what the loop frees: neither is a leak or a gain.
   const bool counted = birth == Birth::counted;

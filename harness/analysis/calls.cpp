@@ -43,7 +43,7 @@ bool others_worked(double their_seconds, const Call& call, const Policy& policy)
 }
 
 bool is_concurrent(const Call& call, const Scenario& scenario, const Policy& policy) {
-  return scenario.threads > 1 ||
+  return scenario.threads > 1 || call.on_several_threads ||
          others_worked(call.other_threads_seconds + call.other_processes_seconds, call, policy);
 }
 

@@ -110,6 +110,10 @@ std::optional<Reason> reason_to_leave_out(const MetricInfo& metric, const Row& b
   if (!metric.total_of(before)) return Reason::baseline_has_none;
   if (metric.metric == Metric::cold_bytes && after.counts && !after.counts->cold)
     return Reason::inherited_load;
+  // Any thread may be the first to enter a region.
+  if (metric.metric == Metric::cold_bytes && before.counts->of_region() &&
+      (before.threaded || after.threaded))
+    return Reason::depends_on_schedule;
   if (metric.instrument != Instrument::instructions) return std::nullopt;
   if (without_flags(before.toolchain) != without_flags(after.toolchain)) return Reason::other_toolchain;
   return before.threaded || after.threaded ? std::optional(Reason::depends_on_schedule) : std::nullopt;
@@ -117,13 +121,41 @@ std::optional<Reason> reason_to_leave_out(const MetricInfo& metric, const Row& b
 
 // A region's first entry comes once however many follow, and is compared as the cold one.
 Total without_first_entry(Total total, Metric metric, const Counts& counts) {
-  if (!counts.of_region() || total.cycles == 1) return total;
   const std::uint64_t first = metric == Metric::bytes ? counts.cold->bytes
                               : metric == Metric::allocations
                                   ? counts.cold->allocations
                                   : std::max<std::int64_t>(*counts.cold_kept_bytes, 0);
   const auto rest = [&](std::uint64_t all) { return all - std::min(first, all); };
-  return {{rest(total.range.low), rest(total.range.high)}, total.cycles - 1};
+  return {{rest(total.range.low), rest(total.range.high)}, total.cycles - counts.cold_cycles()};
+}
+
+std::optional<Comparison> compare_beginnings(const MetricInfo& metric, const Counts& before,
+                                             const Counts& after, const Policy& policy) {
+  const auto [old, now] =
+      std::ranges::mismatch(before.beginnings, after.beginnings, {}, &Beginning::cycles, &Beginning::cycles);
+  if (old == before.beginnings.begin() || metric.metric == Metric::kept_bytes) return std::nullopt;
+  const auto total_of = [&](const Beginning& part) {
+    return Total{metric.metric == Metric::bytes ? part.bytes : part.allocations, part.cycles};
+  };
+  const Total first = total_of(old[-1]);
+  const Total second = total_of(now[-1]);
+  Comparison comparison = compare_total(metric, first, second,
+                                        {.slack = margin_for_variation(first.range, second.range, policy)});
+  comparison.reason = Reason::same_beginning;
+  return comparison;
+}
+
+// Of a region that was entered another number of times. The entries that both sides have are compared
+// exactly, and the rate shows whatever comes later.
+Comparison compare_entries(const MetricInfo& metric, const Row& before, const Row& after,
+                           const Policy& policy) {
+  const std::optional<Comparison> shared = compare_beginnings(metric, *before.counts, *after.counts, policy);
+  const Total old = without_first_entry(*metric.total_of(before), metric.metric, *before.counts);
+  const Total now = without_first_entry(*metric.total_of(after), metric.metric, *after.counts);
+  if (old.cycles == 0 || now.cycles == 0)
+    return shared.value_or(Comparison{metric.metric, Outcome::not_compared, Reason::single_entry});
+  const Comparison rate = compare_total(metric, old, now, allowance_for(metric, before, after, policy));
+  return shared && (shared->outcome == Outcome::failed || rate.outcome < Outcome::undecided) ? *shared : rate;
 }
 
 Comparison compare_metric(const MetricInfo& metric, const Row& before, const Row& after,
@@ -131,15 +163,14 @@ Comparison compare_metric(const MetricInfo& metric, const Row& before, const Row
   if (const std::optional<Reason> reason = reason_to_leave_out(metric, before, after))
     return {metric.metric, Outcome::not_compared, *reason};
   const bool counted = metric.instrument == Instrument::counter;
-  std::optional<Total> now = metric.total_of(after);
+  const std::optional<Total> now = metric.total_of(after);
   if (!now)
     return {metric.metric, counted ? Outcome::failed : Outcome::undecided, Reason::candidate_has_none};
 
-  Total old = *metric.total_of(before);
-  if (counted && metric.per_cycle && old.cycles != now->cycles) {
-    old = without_first_entry(old, metric.metric, *before.counts);
-    now = without_first_entry(*now, metric.metric, *after.counts);
-  }
+  const Total old = *metric.total_of(before);
+  if (counted && metric.per_cycle && old.cycles != now->cycles && before.counts->of_region() &&
+      after.counts->of_region())
+    return compare_entries(metric, before, after, policy);
   Comparison comparison = compare_total(metric, old, *now, allowance_for(metric, before, after, policy));
   if (counted && before.counts->first_call != after.counts->first_call &&
       comparison.outcome == Outcome::failed && before.counts->cycles == after.counts->cycles) {

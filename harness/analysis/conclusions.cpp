@@ -94,6 +94,7 @@ void warn_of_counts(Row& row, const CountRun& run, const Policy& policy) {
   row.counts->incomplete = counted.totals.late_bytes > 0 || counted.totals.bypassed;
   if (counted.totals.bypassed) row.concerns.push_back({Concern::bypassed_counter});
   if (counted.overlapped) row.concerns.push_back({Concern::overlapping_regions});
+  if (counted.lost_an_entry) row.concerns.push_back({Concern::unfinished_entry});
   if (others_worked(counted.other_processes_seconds, counted, policy))
     row.concerns.push_back({Concern::child_processes});
   if (!run.warm_up || run.warm_up->iterations >= counted.iterations) return;

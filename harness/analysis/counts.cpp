@@ -16,15 +16,17 @@ Counts counts_in(const CountRun& run) {
   // Another scenario's first call may have warmed what this one's would.
   if (run.cold && !run.primed) counts.cold = {run.cold->totals.allocations, run.cold->totals.bytes};
   if (run.counted->first_entry) counts.cold_kept_bytes = run.cold->totals.net_live;
+  counts.beginnings = run.counted->beginnings;
   return counts;
 }
 
 // A program may enter a region more often in one run than in another. Its first entry comes once in each.
 Counts over_length(Counts counts, std::uint64_t cycles) {
-  if (!counts.of_region() || counts.cycles == cycles || counts.cycles == 1) return counts;
+  const std::uint64_t cold = counts.cold_cycles();
+  if (!counts.of_region() || counts.cycles == cycles || counts.cycles == cold || cycles < cold) return counts;
   const auto scale = [&]<class Total>(Total& total, Total first) {
     __extension__ using Wide = __int128;
-    total = first + static_cast<Total>((Wide{total} - first) * (cycles - 1) / (counts.cycles - 1));
+    total = first + static_cast<Total>((Wide{total} - first) * (cycles - cold) / (counts.cycles - cold));
   };
   scale(counts.allocations, counts.cold->allocations);
   scale(counts.bytes, counts.cold->bytes);
@@ -33,13 +35,29 @@ Counts over_length(Counts counts, std::uint64_t cycles) {
   return counts;
 }
 
+Range hull(Range one, Range other) { return {std::min(one.low, other.low), std::max(one.high, other.high)}; }
+
+std::vector<Beginning> shared_beginnings(const std::vector<Counts>& runs) {
+  std::vector<Beginning> shared = runs[0].beginnings;
+  for (const Counts& run : runs) {
+    const auto end =
+        std::ranges::mismatch(shared, run.beginnings, {}, &Beginning::cycles, &Beginning::cycles).in1;
+    shared.erase(end, shared.end());
+    for (std::size_t i = 0; i < shared.size(); ++i) {
+      shared[i].allocations = hull(shared[i].allocations, run.beginnings[i].allocations);
+      shared[i].bytes = hull(shared[i].bytes, run.beginnings[i].bytes);
+    }
+  }
+  return shared;
+}
+
 // Null where all runs agree.
 template <class RangeOf>
 std::optional<Range> range_over(const std::vector<Counts>& runs, RangeOf range_of) {
   std::optional<Range> whole;
   for (const Counts& run : runs) {
     const std::optional<Range> one = (run.*range_of)();
-    if (one) whole = whole ? Range{std::min(whole->low, one->low), std::max(whole->high, one->high)} : *one;
+    if (one) whole = whole ? hull(*whole, *one) : *one;
   }
   return whole && whole->width() > 0 ? whole : std::nullopt;
 }
@@ -89,6 +107,7 @@ std::optional<Counts> counts_of(const Subject& subject) {
 
   Counts counts = runs[runs.size() / 2];
   for (Counts& run : runs) run = over_length(run, counts.cycles);
+  counts.beginnings = shared_beginnings(runs);
   counts.first_call = observed[0]->first_call;
   for (const CountRun* run : observed) {
     const allocators::Totals& totals = run->counted->totals;

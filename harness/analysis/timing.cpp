@@ -113,7 +113,7 @@ std::optional<Timing> timing_of(const Subject& subject, const Policy& policy) {
 }
 
 bool is_too_short_to_time(const Subject& subject, const Policy& policy) {
-  if (!subject.scenario.region || subject.seen.long_runs.empty()) return false;
+  if (!subject.scenario.region || subject.seen.long_runs.size() != 1) return false;
   const Call& call = subject.seen.long_runs[0].calls[0];
   return call.pausing_seconds > policy.notable_share * call.loop_seconds;
 }

@@ -138,7 +138,7 @@ std::size_t paired_launches(const std::vector<Launch>& launches) {
 bool is_settled(const Subject& old, const Subject& now, const Plan& plan) {
   const Policy& policy = plan.rules.policy;
   const std::vector<double> ratios = paired_ratios(old.seen, now.seen, policy);
-  if (ratios.empty()) return false;
+  if (ratios.empty() || is_too_short_to_time(old, policy) || is_too_short_to_time(now, policy)) return false;
   const double threshold = plan.rules.thresholds.of(
       now.key.scenario, declared(timing_of(now, policy)->typical, declarations::threshold));
   if (sequential_test(ratios, threshold, plan.goals.comparisons, policy) != Answer::not_yet) return true;
@@ -199,7 +199,7 @@ std::optional<Step> next_timing(Subject& subject, const Plan& plan) {
 std::vector<Step> next_paired_timing(Subject& old, Subject& now, const Plan& plan) {
   const Policy& policy = plan.rules.policy;
   if (loop_was_removed(old, policy) && loop_was_removed(now, policy)) return {};
-  if (is_too_short_to_time(old, policy) || is_too_short_to_time(now, policy)) return {};
+  if (is_too_short_to_time(old, policy) && is_too_short_to_time(now, policy)) return {};
   if (is_settled(old, now, plan)) return {};
 
   Step step = paired_step(old, now, plan);

@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <array>
 #include <climits>
+#include <cmath>
 #include <cstdint>
+#include <utility>
 
 #include "allocators/counter.hpp"
 #include "percycle/declarations.hpp"
@@ -65,6 +67,15 @@ struct Sums {
 
 /// One label on one thread.
 struct Tally : Record {
+  struct Beginning {
+    std::uint64_t entries;
+    std::uint64_t allocations;
+    std::uint64_t bytes;
+  };
+
+  std::array<Beginning, 40> beginnings;  // after 1, 2, 4 and so on of the outermost entries
+  std::uint64_t unfinished;              // entries since the outermost one that is open began
+  bool served_several_threads;           // one after another
   Sums all;
   Sums first;
   std::uint64_t first_start_ns;
@@ -73,6 +84,12 @@ struct Tally : Record {
   std::array<bool, declaration_names.size()> has_declared;
   bool overlapped;  // it ended while a later region was open, or after an earlier one
   bool left_on_other_thread;
+
+  /// Of several values, the strictest holds. So does one that is not a number, for which the row fails.
+  void declare(std::size_t what, double value) {
+    if (!std::exchange(has_declared.at(what), true) || value < declared.at(what) || std::isnan(value))
+      declared.at(what) = value;
+  }
 };
 
 struct Stack : Record {

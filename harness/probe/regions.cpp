@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <csignal>
 #include <cstdlib>
 #include <functional>
@@ -54,6 +55,7 @@ struct Label {
   Label* next_in_bucket;
   Label* next_open;
 
+  std::uint64_t life;  // of the thread that last entered it
   std::size_t open;
   std::uint64_t entries;
   std::uint64_t start_ns;
@@ -79,6 +81,7 @@ class Thread {
     const std::lock_guard lock(spare_mutex_);
     current = spare_ != nullptr ? std::exchange(spare_, spare_->next_spare_)
                                 : static_cast<Thread*>(take_memory(sizeof(Thread)));
+    ++current->life_;
     pthread_setspecific(key_, current);
     return *current;
   }
@@ -111,7 +114,9 @@ class Thread {
 
   region_entry enter(Label& label, const void* caller) {
     ++entries_;
-    ++label.entries;
+    label.tally->unfinished = ++label.entries;
+    if (std::exchange(label.life, life_) != life_ && label.tally->all.entries > 0)
+      label.tally->served_several_threads = true;
     if (label.open++ == 0) {
       label.recording = records_stacks && label.stacks_taken < most_stacks;
       if (label.recording) note_outer_frames(label, caller);
@@ -144,6 +149,10 @@ class Thread {
     Tally& tally = *label.tally;
     if (tally.all.entries == 0) tally.first = entry, tally.first_start_ns = label.start_ns;
     tally.all.add(entry);
+    tally.unfinished = 0;
+    if (const Sums& all = tally.all; std::has_single_bit(all.outermost))
+      tally.beginnings.at(std::countr_zero(all.outermost)) = {all.entries, all.totals.allocations,
+                                                              all.totals.bytes};
     if (label.recording) tally.recorded_entries += entry.entries;
   }
 
@@ -205,6 +214,7 @@ class Thread {
   static inline constinit pthread_key_t key_{};
 
   Thread* next_spare_;
+  std::uint64_t life_;
   Totals totals_;
   std::uint64_t entries_;
   std::size_t depth_;
@@ -295,8 +305,7 @@ void leave(region_entry entry) {
 void declare(void* label, detail::region_declaration what, double value) {
   if (!measuring) return;
   Tally& tally = *static_cast<Label*>(label)->tally;
-  tally.declared.at(static_cast<std::size_t>(what)) = value;
-  tally.has_declared.at(static_cast<std::size_t>(what)) = true;
+  tally.declare(static_cast<std::size_t>(what), value);
 }
 
 [[gnu::destructor]] void note_late_libraries() {

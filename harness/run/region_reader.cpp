@@ -20,7 +20,9 @@ struct Merged {
   regions::Sums all{};
   const regions::Tally* earliest = nullptr;
   std::uint64_t recorded_entries = 0;
-  std::map<std::string, double> declared;
+  regions::Tally declarations{};
+  int threads = 0;
+  std::uint64_t most_unfinished = 0;
   bool overlapped = false;
   bool left_on_other_thread = false;
   std::vector<const regions::Stack*> stacks;
@@ -29,9 +31,11 @@ struct Merged {
     all.add(tally.all);
     if (tally.all.entries > 0 && (earliest == nullptr || tally.first_start_ns < earliest->first_start_ns))
       earliest = &tally;
+    threads += tally.served_several_threads ? 2 : 1;
+    most_unfinished = std::max(most_unfinished, tally.unfinished);
     recorded_entries += tally.recorded_entries;
     for (std::size_t i = 0; i < tally.declared.size(); ++i) {
-      if (tally.has_declared.at(i)) declared[regions::declaration_names.at(i)] = tally.declared.at(i);
+      if (tally.has_declared.at(i)) declarations.declare(i, tally.declared.at(i));
     }
     overlapped = overlapped || tally.overlapped;
     left_on_other_thread = left_on_other_thread || tally.left_on_other_thread;
@@ -70,10 +74,21 @@ std::vector<Stack> region_stacks(const Merged& label, Symbols& symbols) {
 
 RegionRun::Label conclude_label(const Merged& merged, const regions::Header& header, double seconds) {
   if (merged.left_on_other_thread) return {{}, {}, Ending{Cause::region_changed_thread}};
-  if (merged.earliest == nullptr) return {{}, {}, Ending{Cause::region_not_left}};
+  // Entries that ended inside an open one would be lost with it.
+  if (merged.earliest == nullptr || merged.most_unfinished > 1)
+    return {{}, {}, Ending{Cause::region_not_left}};
   Call call = call_of(merged.all, header);
   call.set_up_seconds = std::max(seconds - call.loop_seconds, 0.0);
-  call.counters = merged.declared;
+  for (std::size_t i = 0; i < regions::declaration_names.size(); ++i) {
+    if (merged.declarations.has_declared.at(i))
+      call.counters[regions::declaration_names.at(i)] = merged.declarations.declared.at(i);
+  }
+  call.on_several_threads = merged.threads > 1;
+  call.lost_an_entry = merged.most_unfinished > 0;
+  for (const auto& [entries, allocations, bytes] : merged.earliest->beginnings) {
+    if (entries > 0 && merged.threads == 1)
+      call.beginnings.push_back({entries, {allocations, allocations}, {bytes, bytes}});
+  }
   call.overlapped = merged.overlapped;
   call.first_entry = std::make_shared<const Call>(call_of(merged.earliest->first, header));
   return {call, {call}, {}};

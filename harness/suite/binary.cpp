@@ -132,9 +132,21 @@ Binary inspect(const fs::path& file, const std::vector<std::string>& arguments,
         fmt::format("{} has Google Benchmark linked statically, so its loops cannot be seen: {}{}", name,
                     hooks_remedy, is_program ? "" : " (the C library must be linked dynamically)"));
   }
+  // The header of regions calls getenv, which a dynamic file would import.
+  if (!is_program && elf.contains(PERCYCLE_REGION_HOOKS) && !elf.imports("getenv"))
+    throw InputError(
+        name + " is linked statically, so nothing can be loaded into it to count; link it without -static");
   // A program's $ORIGIN is the folder of its real file.
   const Libraries libraries = load_libraries(is_program ? fs::canonical(file) : file, library_path);
-  const std::optional<fs::path> library = find_library(libraries, benchmark_library);
+  if (elf.imports("__asan_init") || elf.imports("__tsan_init") || elf.defines("__asan_init") ||
+      elf.defines("__tsan_init"))
+    throw InputError(name +
+                     " was built with a sanitizer, which has its own allocator; build it without -fsanitize");
+  // A program may link the library and never call it.
+  const bool has_benchmarks = !is_program || !elf.contains(PERCYCLE_REGION_HOOKS) ||
+                              elf.contains("N9benchmark") || find_library(libraries, "libbenchmark_main.so");
+  const std::optional<fs::path> library =
+      has_benchmarks ? find_library(libraries, benchmark_library) : std::nullopt;
   if (!has_hooks && library && version_in(*library) != own_benchmark_version()) {
     refuse_version(file, "Google Benchmark " + version_in(*library));
   }

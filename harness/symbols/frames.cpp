@@ -34,6 +34,8 @@ Code FrameMaker::code_in(const std::filesystem::path& module, const std::vector<
 std::vector<reports::Frame> frames_of(const std::vector<const Code*>& stack) {
   std::vector<reports::Frame> frames;
   for (const Code* code : stack) {
+    // The sampler holds its signal back during a sleep, and so meets it in its own call to unblock it.
+    if (code->module.starts_with("libpercycle_sampler")) frames.clear();
     if (code->module.starts_with("libpercycle_")) continue;
     for (const reports::Frame& frame : code->frames) {
       const bool is_runner =

@@ -8,7 +8,9 @@
 #include <array>
 #include <atomic>
 #include <cstdlib>
+#include <filesystem>
 #include <mutex>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -53,32 +55,49 @@ std::string library_of(const void* address) {
   const int counter = open(library_of(&percycle_counter).c_str(), O_RDONLY);
   setenv(own_preload, theirs.c_str(), 1);
   setenv("LD_PRELOAD", ("/proc/self/fd/" + std::to_string(counter) + ':' + theirs).c_str(), 1);
-  execv("/proc/self/exe", arguments);
+  execv(std::filesystem::read_symlink("/proc/self/exe").c_str(), arguments);
 }
 
-/// The stacks of the first allocations. A test that fails on more than these has no use for the rest.
+/// Each stack once, with its bytes and allocations. A count inside another adds its own after those so far.
 class Stacks {
  public:
   std::size_t size() const { return used_; }
   const std::uintptr_t* data() const { return words_.data(); }
-  void clear() { used_ = 0; }
+
+  void clear() { used_ = taken_ = largest_ = 0; }
+  void begin_at(std::size_t word) { first_ = word; }
 
   void add(std::size_t bytes) {
-    std::array<void*, 64> addresses{};
-    if (used_ + 2 + addresses.size() > words_.size()) return;
-    const auto depth = static_cast<std::size_t>(backtrace(addresses.data(), addresses.size()));
+    // A stack takes microseconds. After many, only a block that is larger than any before is worth that.
+    constexpr std::size_t most_taken = 100'000;
+    if (++taken_ > most_taken && bytes <= largest_) return;
+    std::array<std::uintptr_t, 64> addresses{};
+    const auto depth =
+        static_cast<std::size_t>(backtrace(reinterpret_cast<void**>(addresses.data()), addresses.size()));
+    const std::span stack(addresses.data(), depth);
+
     const std::lock_guard lock(mutex_);
-    if (used_ + 2 + depth > words_.size()) return;
-    std::uintptr_t* const place = &words_[used_];
-    place[0] = bytes;
-    place[1] = depth;
-    for (std::size_t i = 0; i < depth; ++i) place[2 + i] = reinterpret_cast<std::uintptr_t>(addresses[i]);
-    used_ += 2 + depth;
+    largest_ = std::max<std::size_t>(largest_, bytes);
+    std::size_t at = first_;
+    while (at < used_ && !std::ranges::equal(stack, std::span(&words_[at + 3], words_[at + 2])))
+      at += 3 + words_[at + 2];
+    if (at + 3 + depth > words_.size()) return;
+    if (at == used_) {
+      words_[at] = words_[at + 1] = 0;
+      words_[at + 2] = depth;
+      std::ranges::copy(stack, &words_[at + 3]);
+      used_ += 3 + depth;
+    }
+    words_[at] += bytes;
+    ++words_[at + 1];
   }
 
  private:
   std::mutex mutex_;
+  std::atomic<std::size_t> first_ = 0;
   std::atomic<std::size_t> used_ = 0;
+  std::atomic<std::size_t> taken_ = 0;
+  std::atomic<std::size_t> largest_ = 0;
   std::array<std::uintptr_t, 1U << 16U> words_{};
 };
 
@@ -90,7 +109,7 @@ class Count {
   Count() : outer_(std::exchange(innermost_, this)) {
     if (outer_ != nullptr) outer_->collect();
     if (outer_ == nullptr) percycle_counter.take_totals(), stacks.clear();
-    first_word_ = stacks.size();
+    stacks.begin_at(first_word_ = stacks.size());
     percycle_counter.report_counted([](void*, std::size_t bytes) { stacks.add(bytes); });
     percycle_counter.set_role(Role::running);
   }
@@ -101,6 +120,7 @@ class Count {
     if (outer_ != nullptr) {
       collect();
       outer_->add(totals_);
+      stacks.begin_at(outer_->first_word_);
     } else {
       percycle_counter.set_role(Role::other);
       percycle_counter.report_counted(nullptr);
@@ -135,6 +155,7 @@ class Count {
 };
 
 std::string self_check() {
+  percycle_counter.set_role(Role::testing);
   void* unwinder_is_loaded = nullptr;
   backtrace(&unwinder_is_loaded, 1);
   const char* const route = percycle_counter.self_test();
@@ -161,8 +182,17 @@ extern "C" [[gnu::visibility("default")]] const char* percycle_count_1(void (*wo
   *totals = count.totals();
   if (!count.was_bypassed()) return nullptr;
   return "percycle cannot count allocations: a library that was loaded with RTLD_DEEPBIND or dlmopen "
-         "allocates "
-         "unseen";
+         "allocates unseen";
+}
+
+extern "C" [[gnu::visibility("default")]] void* percycle_allocate_1(std::size_t bytes) {
+  void* const block = percycle_counter.allocate_unseen(bytes);
+  if (block == nullptr) throw std::bad_alloc();
+  return block;
+}
+
+extern "C" [[gnu::visibility("default")]] void percycle_free_1(void* block) {
+  percycle_counter.free_unseen(block);
 }
 
 }  // namespace percycle::detail

@@ -43,9 +43,9 @@ std::vector<Frame> frames_to_show(std::span<const std::uintptr_t> addresses, har
 std::vector<Stack> stacks_in(std::span<const std::uintptr_t> words) {
   harness::Symbols symbols(getpid(), std::filesystem::read_symlink("/proc/self/exe"));
   std::map<std::vector<Frame>, Stack> by_frames;
-  for (; !words.empty(); words = words.subspan(2 + words[1])) {
-    Stack& stack = by_frames[frames_to_show(words.subspan(2, words[1]), symbols)];
-    ++stack.allocations;
+  for (; !words.empty(); words = words.subspan(3 + words[2])) {
+    Stack& stack = by_frames[frames_to_show(words.subspan(3, words[2]), symbols)];
+    stack.allocations += words[1];
     stack.bytes += words[0];
   }
   return harness::heaviest_first(by_frames);

@@ -8,6 +8,7 @@
 #include <functional>
 #include <set>
 
+#include "documents/text.hpp"
 #include "row_details.hpp"
 
 namespace percycle::reports {

@@ -56,8 +56,7 @@ Section tail_section(const Rows& rows, bool name_build) {
   }
   section.notes.push_back(
       {"Each figure includes one reading of the clock. Jitter is what the machine alone adds to a steady "
-       "cycle of "
-       "the same length. A percentile with too few cycles is blank.",
+       "cycle of the same length. A percentile with too few cycles is blank.",
        Tone::faint});
   return section;
 }

@@ -52,9 +52,8 @@ std::string with_change(const Comparison& comparison, const std::string& remark)
 std::string evidence_of(const Move& move) {
   return fmt::format(
       "it may be only that its code moved: {} is not aligned, and begins {} B into a cache line where it "
-      "began {}, "
-      "while {} instructions run per cycle where {} did; build both sides with -falign-functions=64 to "
-      "decide",
+      "began {}, while {} instructions run per cycle where {} did; build both sides with "
+      "-falign-functions=64 to decide",
       short_name(move.function), move.new_offset, move.old_offset, significant(move.new_instructions),
       significant(move.old_instructions));
 }
@@ -65,6 +64,10 @@ std::string news_of(const Row& row) {
   return fmt::format("{} B in {} allocations per cycle, over {}",
                      amount(per_cycle(counts.bytes, counts.cycles)),
                      amount(per_cycle(counts.allocations, counts.cycles)), counted(counts.cycles, "cycle"));
+}
+
+bool is_region(const Finding& finding) {
+  return finding.row && finding.row->counts && finding.row->counts->of_region();
 }
 
 std::string remark_of(const Comparison& comparison, const Finding& finding) {
@@ -101,10 +104,14 @@ std::string remark_of(const Comparison& comparison, const Finding& finding) {
     case Reason::varies:
       return with_change(comparison, "varies between runs");
     case Reason::other_length:
-      if (finding.row && finding.row->counts && finding.row->counts->of_region())
+      if (is_region(finding))
         return with_change(comparison, "without the first entry, since the number of entries differs");
       return fmt::format("over {}, not the baseline's --cycles={}",
                          counted(comparison.after->cycles, "cycle"), comparison.before->cycles);
+    case Reason::same_beginning:
+      return figures_of(comparison) + ", which both sides begin with";
+    case Reason::single_entry:
+      return "one side has only its first entry";
     case Reason::other_call:
       return "one side counted the first call of this Iterations(n) function, and the other the second; "
              "store the baseline again";
@@ -115,8 +122,10 @@ std::string remark_of(const Comparison& comparison, const Finding& finding) {
     case Reason::no_old_build:
       return "to gate time, give the old build as --baseline";
     case Reason::not_timed:
-      return "the candidate was not timed: its counts failed, its loop is empty, --counts-only was given, or "
-             "it is a region that is too short or had no --max-time";
+      if (is_region(finding))
+        return "a region is timed only with --max-time, --total-time or --threshold, if its counts pass and "
+               "it is long enough";
+      return "the candidate was not timed: its counts failed, its loop is empty or --counts-only was given";
     case Reason::too_noisy:
       return size_of(*comparison.time) + "; too noisy to decide in the time allowed (see --max-time)";
     case Reason::rare_cost:

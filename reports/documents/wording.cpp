@@ -76,8 +76,8 @@ std::string in_words(const Warning& warning) {
           number * 100);
     case Concern::launches_disagree:
       return fmt::format(
-          "its launches disagree, from {} to {}, so this time is only a rough one; give it Repetitions(), "
-          "or a quieter machine",
+          "its launches disagree, from {} to {}, so this time is only a rough one; give it Repetitions(), or "
+          "a quieter machine",
           duration(number), duration(warning.other));
     case Concern::shared_process:
       return "ran after other scenarios in one process, as under Google Benchmark alone: its program starts "
@@ -90,8 +90,7 @@ std::string in_words(const Warning& warning) {
     case Concern::late_bytes:
       return fmt::format(
           "bytes escaped the count: other threads allocated {} B per cycle after the loop had ended; wait "
-          "for "
-          "the backlog inside the loop",
+          "for the backlog inside the loop",
           significant(number));
     case Concern::bypassed_counter:
       return "bytes may have escaped the count: a library that was loaded with RTLD_DEEPBIND or dlmopen "
@@ -104,8 +103,7 @@ std::string in_words(const Warning& warning) {
     case Concern::other_path:
       return fmt::format(
           "instructions were not counted: under valgrind it takes another path, which leaves out {:.0f}% of "
-          "its time; "
-          "valgrind hides AVX-512 and other features from code that asks for them",
+          "its time; valgrind hides AVX-512 and other features from code that asks for them",
           number * 100);
     case Concern::no_samples:
       return "no time profile is shown: it " + in_words(warning.ending);
@@ -113,12 +111,12 @@ std::string in_words(const Warning& warning) {
       return "no call stack is shown: it " + in_words(warning.ending);
     case Concern::too_short_to_time:
       return "too short to time: reading the clock for its entries, and for the regions inside them, would "
-             "take "
-             "over a tenth of its time; put a region around more work";
+             "take over a tenth of its time; put a region around more work";
     case Concern::overlapping_regions:
       return "its entries overlap other regions, as when a coroutine suspends inside one, so it also owns "
-             "whatever "
-             "its thread did meanwhile; end the region before the co_await";
+             "whatever its thread did meanwhile; end the region before the co_await";
+    case Concern::unfinished_entry:
+      return "an entry was still open when the program ended, and is not counted";
     case Concern::no_percentiles:
       return "no percentiles are shown: with UseManualTime or operations, an iteration's length is not a "
              "cycle's";
@@ -189,12 +187,10 @@ std::string in_words(const Ending& ending) {
       return "was still open when the program ended; end the region before calling exit";
     case Cause::region_changed_thread:
       return "ended on another thread than it began on, so its allocations cannot be told from others; end "
-             "the "
-             "region before the co_await";
+             "the region before the co_await";
     case Cause::impossible_percentile:
       return "declares an impossible budget_percentile; give a percentile above 0 and up to 100, and a time "
-             "that "
-             "is not negative";
+             "that is not negative";
     case Cause::no_each_cycle:
       return "has a budget for a percentile that cannot be measured; loop over percycle::each_cycle(state), "
              "without UseManualTime or operations";

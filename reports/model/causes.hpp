@@ -72,6 +72,7 @@ enum class Concern : std::uint8_t {
   no_stacks,        // see `ending`
   too_short_to_time,
   overlapping_regions,
+  unfinished_entry,
   no_percentiles,
   unchecked_percentile,
 };

@@ -72,13 +72,6 @@ struct Pairing {
   std::optional<Move> move = {};
 };
 
-struct Range {
-  std::uint64_t low = 0;
-  std::uint64_t high = 0;
-
-  std::uint64_t width() const { return high - low; }
-};
-
 /// The extremes of totals that differed between identical runs.
 struct Variation {
   Range allocations;
@@ -105,13 +98,16 @@ struct Counts {
   std::optional<Amount> others = {};  // of the totals, the most that threads without a loop requested
   bool first_call = false;  // of an Iterations(n) function; where a stored row lacks this, it is the second
   std::optional<std::int64_t> cold_kept_bytes = {};  // set if the totals include `cold`, as a region's do
-  bool incomplete = false;                           // some allocations are known to have escaped the count
+  std::vector<Beginning> beginnings = {};
+  bool incomplete = false;  // some allocations are known to have escaped the count
 
   Range allocation_range() const {
     return variation ? variation->allocations : Range{allocations, allocations};
   }
   Range byte_range() const { return variation ? variation->bytes : Range{bytes, bytes}; }
   bool of_region() const { return cold_kept_bytes.has_value(); }
+  /// More than 1 where a region's first entry recurs.
+  std::uint64_t cold_cycles() const { return beginnings.empty() ? 1 : beginnings[0].cycles; }
   bool totals_vary() const { return byte_range().width() > 0 || allocation_range().width() > 0; }
   Range kept_range() const { return range_of(&Variation::kept_bytes, net_live_bytes); }
   Range peak_range() const { return range_of(&Variation::peak_bytes, peak_live_bytes); }

@@ -50,11 +50,14 @@ void fields(Variation& v, auto& f) {
   f("kept_bytes", v.kept_bytes); f("peak_bytes", v.peak_bytes); f("cold_bytes", v.cold_bytes);
 }
 void fields(Amount& c, auto& f) { f("allocations", c.allocations, required); f("bytes", c.bytes, required); }
+void fields(Beginning& b, auto& f) {
+  f("cycles", b.cycles, required); f("allocations", b.allocations, required); f("bytes", b.bytes, required);
+}
 void fields(Counts& c, auto& f) {
   f("cycles", c.cycles, required); f("allocations", c.allocations, required); f("bytes", c.bytes, required);
   f("net_live_bytes", c.net_live_bytes); f("peak_live_bytes", c.peak_live_bytes);
   f("cold", c.cold); f("variation", c.variation); f("others", c.others); f("first_call", c.first_call);
-  f("cold_kept_bytes", c.cold_kept_bytes); f("incomplete", c.incomplete);
+  f("cold_kept_bytes", c.cold_kept_bytes); f("beginnings", c.beginnings); f("incomplete", c.incomplete);
 }
 void fields(Percentile& p, auto& f) {
   f("percent", p.percent, required); f("ns", p.ns); f("jitter_ns", p.jitter_ns); f("budget_ns", p.budget_ns);
@@ -248,6 +251,11 @@ void validate(const Row& row) {
                 ordered(row.counts->cold_range().value_or(Range{})),
             "variation: low is above high");
     require(!row.counts->cold_kept_bytes || row.counts->cold, "cold_kept_bytes: there is no \"cold\"");
+    for (const Beginning& part : row.counts->beginnings) {
+      require(part.cycles > 0 && part.cycles <= row.counts->cycles && ordered(part.allocations) &&
+                  ordered(part.bytes),
+              "beginnings: not a part of the counts");
+    }
   }
 }
 

@@ -5,6 +5,7 @@
 #include <map>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "allocators/counter.hpp"
 
@@ -43,6 +44,20 @@ struct Scenario {
   bool region = false;  // a label of percycle::region, which is its `family`
 };
 
+struct Range {
+  std::uint64_t low = 0;
+  std::uint64_t high = 0;
+
+  std::uint64_t width() const { return high - low; }
+};
+
+/// A region's totals after its first entries. They compare runs that have made different numbers of entries.
+struct Beginning {
+  std::uint64_t cycles = 0;
+  Range allocations;
+  Range bytes;
+};
+
 /// How many cycles took each number of nanoseconds.
 using Durations = std::map<std::uint64_t, std::uint64_t>;
 
@@ -58,7 +73,8 @@ inline std::uint64_t duration_at(const Durations& durations, double percent) {
   const double rank = static_cast<double>(total_cycles(durations)) * percent / 100 - 1e-6;
   double cycles = 0;
   for (const auto& [ns, count] : durations) {
-    if ((cycles += static_cast<double>(count)) >= rank) return ns;
+    cycles += static_cast<double>(count);
+    if (cycles >= rank) return ns;
   }
   return durations.rbegin()->first;
 }
@@ -89,7 +105,10 @@ struct Call {
 
   // Of a region. Its `pausing_seconds` are those of the regions' own clocks, and are not in `real_seconds`.
   std::shared_ptr<const Call> first_entry;
-  bool overlapped = false;  // with another region, without one being inside the other
+  std::vector<Beginning> beginnings;  // after 1, 2, 4 and so on outermost entries, if one thread made all
+  bool on_several_threads = false;
+  bool lost_an_entry = false;  // that was open when the program ended
+  bool overlapped = false;     // with another region, without one being inside the other
 
   double wall_seconds() const { return set_up_seconds + loop_seconds; }
 };

@@ -33,6 +33,8 @@ enum class Reason : std::uint8_t {
   inherited_load,
   varies,
   other_length,
+  same_beginning,
+  single_entry,
   other_call,
   other_toolchain,
   depends_on_schedule,

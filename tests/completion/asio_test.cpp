@@ -56,7 +56,7 @@ TEST(Asio, RefusesWorkOnceItsContextIsGone) {
 }
 
 template <class Executor>
-void expect_run_to_wait(asio::io_context& context, Executor executor) {
+void expect_run_to_wait(asio::io_context& context, const Executor& executor) {
   const asio_executor on_asio(executor);
   const auto back_off = [&]() -> task<> {
     co_await switch_to(on_asio);

@@ -78,7 +78,7 @@ TEST(Leftovers, DeadDependentsOfAFutureThatNeverCompletesGo) {
   };
   expect_no_growth([&] { never.copy().cancel(); });
   expect_no_growth([&] { never.copy().complete_on_timeout(1, 0s, loop), loop.tick(); });
-  expect_no_growth([&] { ready_future().compose([&] { return never; }).cancel(); });
+  expect_no_growth([&] { ready_future().compose([&] { return future<int>(never); }).cancel(); });
   expect_no_growth([&] { when_any(never, ready_task()).take(); });
   expect_no_growth([&] { never.to_task().detach(); });
   never.complete(1);
@@ -91,6 +91,7 @@ TEST(Leftovers, ThePoolIsTrimmedAfterABurstAndStaleCompletersStayHarmless) {
   const std::size_t before = pool_bytes();
   std::vector<source_and_task<int>> pairs;
   std::vector<completer<int>> stale;
+  stale.reserve(burst);
   for (int i = 0; i < burst; ++i) stale.push_back(pairs.emplace_back(make_source<int>()).source.share());
   pairs.clear();
   const std::size_t grown = pool_bytes() - before;

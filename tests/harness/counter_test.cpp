@@ -47,6 +47,14 @@ TEST(Counter, AFailedCheckPrintsTheStack) {
   EXPECT_NONFATAL_FAILURE(EXPECT_EQ(count, percycle::no_allocations), "counter_test.cpp:");
 }
 
+TEST(Counter, ALargeBlockAfterManySmallOnesIsShown) {
+  const auto count = count_allocations([] {
+    for (int i = 0; i < 110'000; ++i) borrow_for_the_test(1);
+    borrow_for_the_test(7'000'000);
+  });
+  EXPECT_NE(testing::PrintToString(count).find("7000000 B in 1 allocation at"), std::string::npos);
+}
+
 TEST(Counter, TakesInOtherThreads) {
   std::latch go(1);
   std::latch done(1);
@@ -70,7 +78,7 @@ TEST(Counter, NestsAndSurvivesAThrow) {
     inner = count_allocations([] { borrow_for_the_test(5); });
   });
   EXPECT_EQ(inner.bytes, 5U);
-  EXPECT_EQ(outer.bytes, 1'000'005 + inner.stacks.size() * sizeof(void*));
+  EXPECT_EQ(outer.bytes, 1'000'005U);
 }
 
 #ifdef EXPECTS_MIMALLOC

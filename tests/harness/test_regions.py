@@ -33,13 +33,25 @@ class Regions(Case):
         self.assertIn("too short to time", table["brief"]["warnings"])
 
     def test_each_fault_is_named(self):
-        for what, words in [("over", "over budget: 11 B"), ("crash", "SIGABRT"), ("quit", "still open"),
+        for what, words in [("over", "over budget: 11 B"), ("crash", "SIGABRT"), ("quit", "still open"), ("within", "still open"),
                             ("fail", "status 3: the level file is missing"), ("endless", "did not end within 1 s")]:
             self.assertIn(words, rows(OLD, "--timeout=1", after=[what], status=1)[0]["message"])
         self.refused(OLD, "--", "usage", saying="the level file is missing")
         self.refused(OLD, "--", "nothing", saying="entered no region")
         self.refused(OLD, "--", "labels", saying="limit of 10000 labels")
         self.refused(OLD, "--instructions", saying="cannot apply to the regions")
+
+    def test_regions_before_main_and_at_exit(self):
+        self.assertEqual(rows(OLD, "--counts-only", after=["early"])[0]["bytes"], "9")
+        frame = rows(OLD, "--counts-only", after=["inside"])[0]
+        self.assertEqual((frame["cycles"], frame["bytes"]), ("9", "900"))
+        self.assertIn("still open", frame["warnings"])
+
+    def test_builds_that_cannot_be_counted_are_refused(self):
+        for flag, words in [("-static", "linked statically"), ("-fsanitize=address", "built with a sanitizer")]:
+            (self.folder / "p.cpp").write_text('#include <percycle/region.hpp>\nint main() { percycle::region r("r"); }')
+            run("c++", flag, f"-I{ROOT / 'harness/include'}", self.folder / "p.cpp", "-o", self.folder / "p")
+            self.refused(f"--exec={self.folder / 'p'}", saying=words)
 
     def test_what_a_coroutine_would_do_is_told(self):
         table = by_name(rows(OLD, "--counts-only", after=["interleaved"], status=1))
@@ -66,10 +78,18 @@ class Regions(Case):
                 self.assertRegex(verdict, rf"{label} +FAILED +B/cycle")
                 self.assertIn("borrow", verdict)
 
+    def test_the_gate_sets_the_first_entry_apart(self):
+        stored = f"--baseline={self.folder / 'stored.json'}"
+        harness("gate", stored, OLD, "--accept", "--", "entered", env={**os.environ, "ENTRIES": "20"})
+        for program, entries, status in [(OLD, "1", 0), (OLD, "10", 0), (OLD, "40", 0), (NEW, "10", 1), (NEW, "40", 1)]:
+            harness("gate", stored, program, "--", "entered", env={**os.environ, "ENTRIES": entries}, status=status)
+
     def test_the_gate_times_regions_if_asked(self):
         sides = [f"--baseline={FIXTURES / 'regions'}", NEW]
         self.assertIn("Not compared: ns/cycle", harness("gate", *sides, "--", "timed").stdout)
-        self.assertRegex(harness("gate", *sides, "--max-time=30", "--", "timed", status=1).stdout, "slow +FAILED +time")
+        verdict = harness("gate", *sides, "--max-time=30", "--", "timed", status=1).stdout
+        self.assertRegex(verdict, "slow +FAILED +time")
+        self.assertRegex(verdict, "grows +FAILED +time")
 
     def test_a_project_needs_only_the_include(self):
         project = self.folder / "project"

@@ -53,7 +53,11 @@ struct Counter {
 
   /// Reports each counted allocation to this instead, or to nobody.
   void (*report_counted)(void (*allocated)(void* address, std::size_t bytes));
+  /// It is told nothing of a thread that is `testing`.
   void (*listen)(const Listener* listener);
+  /// For our own needs, which must show in no count.
+  void* (*allocate_unseen)(std::size_t bytes);
+  void (*free_unseen)(void* block);
 };
 
 /// The exported `const Counter`.

@@ -20,7 +20,7 @@ struct recorded_totals {
   std::uint64_t bytes;
   std::int64_t peak_bytes;
   std::int64_t kept_bytes;
-  const std::uintptr_t* stacks;  // for each allocation: its size, a depth, and so many addresses
+  const std::uintptr_t* stacks;  // for each stack: its bytes, its allocations, a depth, and so many addresses
   std::size_t words;
 };
 
@@ -28,6 +28,21 @@ struct recorded_totals {
 extern "C" const char* percycle_count_1(void (*work)(void*), void* argument, recorded_totals* totals);
 extern "C" void percycle_describe_1(const recorded_totals* totals, void (*write)(void*, const char*),
                                     void* to);
+extern "C" void* percycle_allocate_1(std::size_t bytes);
+extern "C" void percycle_free_1(void* block);
+
+/// Keeps a result out of the count or the region around it.
+template <class T>
+struct unseen_allocator {
+  using value_type = T;
+  unseen_allocator() = default;
+  template <class U>
+  unseen_allocator(unseen_allocator<U> /*other*/) {}
+  T* allocate(std::size_t count) { return static_cast<T*>(percycle_allocate_1(count * sizeof(T))); }
+  void deallocate(T* block, std::size_t /*count*/) { percycle_free_1(block); }
+  friend bool operator==(unseen_allocator, unseen_allocator) { return true; }
+  friend bool operator!=(unseen_allocator, unseen_allocator) { return false; }
+};
 
 }  // namespace detail
 
@@ -37,7 +52,7 @@ struct allocation_count {
   std::uint64_t bytes = 0;
   std::int64_t peak_bytes = 0;  // the most that was held beyond what the call began with
   std::int64_t kept_bytes = 0;  // the same at its end
-  std::vector<std::uintptr_t> stacks = {};
+  std::vector<std::uintptr_t, detail::unseen_allocator<std::uintptr_t>> stacks = {};
 
   /// The totals, and the stacks that allocated.
   friend std::ostream& operator<<(std::ostream& out, const allocation_count& count) {

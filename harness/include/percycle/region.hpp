@@ -36,14 +36,22 @@ inline const region_hooks* find_region_hooks() noexcept {
   const auto hooks = reinterpret_cast<const region_hooks* (*)()>(find(nullptr, PERCYCLE_REGION_HOOKS));
   return hooks != nullptr ? hooks() : nullptr;
 }
+
+// Only an object of a class can be initialised ahead of the program's own constructors.
+struct region_link {
+  const region_hooks* hooks = find_region_hooks();
+};
 #ifdef __cpp_inline_variables
-inline const region_hooks* const regions = find_region_hooks();
+__attribute__((init_priority(101))) inline const region_link regions{};
 #else
-static const region_hooks* const regions = find_region_hooks();
+__attribute__((init_priority(101))) static const region_link regions{};
 #endif
 #define PERCYCLE_REGION_INLINE __attribute__((always_inline)) inline
 #else
-constexpr const region_hooks* regions = nullptr;
+struct region_link {
+  const region_hooks* hooks;
+};
+constexpr region_link regions{nullptr};
 #define PERCYCLE_REGION_INLINE inline
 #endif
 
@@ -53,21 +61,21 @@ constexpr const region_hooks* regions = nullptr;
 class region {
  public:
   PERCYCLE_REGION_INLINE explicit region(const char* label) noexcept {
-    if (detail::regions != nullptr) entry_ = detail::regions->enter(label, std::strlen(label));
+    if (detail::regions.hooks != nullptr) entry_ = detail::regions.hooks->enter(label, std::strlen(label));
   }
   /// For a std::string or a std::string_view.
   template <class Text, class = decltype(&Text::size)>
   PERCYCLE_REGION_INLINE explicit region(const Text& label) noexcept {
-    if (detail::regions != nullptr) entry_ = detail::regions->enter(label.data(), label.size());
+    if (detail::regions.hooks != nullptr) entry_ = detail::regions.hooks->enter(label.data(), label.size());
   }
   region(const region&) = delete;
   region& operator=(const region&) = delete;
   PERCYCLE_REGION_INLINE ~region() {
-    if (entry_.tally != nullptr) detail::regions->leave(entry_);
+    if (entry_.tally != nullptr) detail::regions.hooks->leave(entry_);
   }
 
   void declare(detail::region_declaration what, double value) const noexcept {
-    if (entry_.tally != nullptr) detail::regions->declare(entry_.tally, what, value);
+    if (entry_.tally != nullptr) detail::regions.hooks->declare(entry_.tally, what, value);
   }
 
  private:

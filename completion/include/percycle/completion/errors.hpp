@@ -54,8 +54,7 @@ struct PERCYCLE_EXPORT completion_category final : std::error_category {
         return "the shared timer thread must not block; co_await the result, or switch to a pool first";
       case errc::not_joined:
         return "a scope was destroyed while a task of its own was running, or was waiting for something but "
-               "a "
-               "loop with the scope's token; request_stop() and join() it first";
+               "a loop with the scope's token; request_stop() and join() it first";
     }
     return "unknown error";
   }

@@ -37,8 +37,8 @@ class failure {
       return canceled();
     } catch (const detail::thrown_error& thrown) {
       return thrown.code();
-    } catch (...) {
-    }  // NOLINT(bugprone-empty-catch)
+    } catch (...) {  // NOLINT(bugprone-empty-catch): it goes on below
+    }
 #endif
     return std::current_exception();
   }
@@ -102,8 +102,8 @@ inline std::string describe(const failure& failed) {
     failed.raise();
   } catch (const std::exception& exception) {
     return exception.what();
-  } catch (...) {
-  }  // NOLINT(bugprone-empty-catch)
+  } catch (...) {  // NOLINT(bugprone-empty-catch): it goes on below
+  }
 #endif
   return "an exception of unknown type";
 }

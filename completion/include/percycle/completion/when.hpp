@@ -52,7 +52,9 @@ using task_of = decltype(take_task(std::declval<Input&>()));
 
 template <class... Input>
 inline constexpr threading common_mode =
-    ((task_of<Input>::mode == threading::local) && ...) ? threading::local : threading::concurrent;
+    std::conjunction_v<std::bool_constant<task_of<Input>::mode == threading::local>...>
+        ? threading::local
+        : threading::concurrent;
 
 template <class Range>
 auto take_tasks(Range& inputs) {
