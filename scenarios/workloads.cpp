@@ -17,7 +17,7 @@ using percycle::thread_pool;
 template <class Cycle>
 void measure_on_pool(benchmark::State& state, Cycle cycle) {
   thread_pool pool(scenarios::threads);
-  scenarios::warm_up(pool, scenarios::threads, 2 * std::size_t{scenarios::jobs_in_a_batch});
+  scenarios::warm_up(pool, scenarios::threads, 4 * std::size_t{scenarios::jobs_in_a_batch});
   scenarios::measure_zero_bytes(state, [&](int) { return cycle(pool); });
 }
 

@@ -39,6 +39,11 @@ class Profile(Case):
             share = sum(int(weight) for stack, _, weight in stacks if re.search(function, stack)) / sum(int(s[2]) for s in stacks)
             self.assertTrue(least <= share <= most, (name, share))
 
+    def test_a_coroutine_has_its_own_name(self):
+        harness("profile", "--time", "--scenario=value_await/pooled", f"--out={self.folder}")
+        [folded] = self.folder.glob("*.time.folded")
+        self.assertNotIn("_Z", folded.read_text())
+
     def test_a_scenario_that_allocates_nothing_says_so(self):
         self.assertIn("allocates nothing", self.profile("--scenario=zero/paused"))
 

@@ -140,6 +140,8 @@ class alignas(64) scheduler::worker final : public pool_worker {
 
   /// How many of its own jobs a worker runs before one that would otherwise starve.
   static constexpr unsigned turn = 32;
+  /// Turns may deepen the deque this far, so it begins with room for more.
+  static constexpr work_deque::position shallow = 1024;
 
   void work() noexcept {
     roster& others = team_.roster_;
@@ -183,7 +185,6 @@ class alignas(64) scheduler::worker final : public pool_worker {
   [[gnu::noinline]] job* starving_job() noexcept {
     // To take old jobs out of their order deepens the deque, unless each job only queues its successor.
     constexpr unsigned rare_turn = 128;
-    constexpr work_deque::position shallow = 1024;
     const unsigned number = taken_ / turn;
     const bool only_requeues = std::exchange(only_requeues_, true);
     if (number % 2 == 0) return team_.outside_.take();
@@ -219,7 +220,7 @@ class alignas(64) scheduler::worker final : public pool_worker {
   const void* pool_;
   worker* const next_;
   bool in_use_ = true;  // under the scheduler's `enrolling_`
-  alignas(64) work_deque jobs_;
+  alignas(64) work_deque jobs_{2 * shallow};
   work_deque::position floor_ = 0;  // where the current job's forks begin
   int nested_ = 0;                  // jobs that run inside a wait
   unsigned taken_ = 0;

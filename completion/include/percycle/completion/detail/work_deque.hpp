@@ -19,8 +19,7 @@ class work_deque {
   using position = std::int64_t;
 
   /// The capacity is a power of two, and doubles when the deque is full.
-  explicit work_deque(std::size_t capacity = 256)
-      : own_(std::make_unique<ring>(capacity)), shared_(own_.get()) {}
+  explicit work_deque(std::size_t capacity) : own_(std::make_unique<ring>(capacity)), shared_(own_.get()) {}
 
   // The owner's side.
 
