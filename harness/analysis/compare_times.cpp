@@ -39,7 +39,10 @@ Comparison compare_paired(const Row& before, const Pairing& pairing, double thre
     case Answer::slower:
       break;
   }
-  if (only_moved(pairing, policy)) return settled(comparison, Outcome::undecided, Reason::moved);
+  if (only_moved(pairing, policy)) {
+    return pairing.move->is_aligned() ? settled(comparison, Outcome::failed, Reason::moved_though_aligned)
+                                      : settled(comparison, Outcome::undecided, Reason::moved);
+  }
   const bool slices_miss_most = pairing.slice_ratio && *pairing.slice_ratio - 1 < (ratio.value - 1) / 2;
   return settled(comparison, Outcome::failed, slices_miss_most ? Reason::rare_cost : Reason::figures);
 }

@@ -51,7 +51,7 @@ double long_run_ns(const Observations& seen) {
 }
 
 struct Spot {
-  std::uint64_t offset = 0;
+  std::uint64_t address = 0;
   double share = 0;
 };
 
@@ -60,7 +60,7 @@ std::map<std::string, Spot> spots_in(const Recording& recording) {
   for (const Stack& stack : recording.stacks) total += static_cast<double>(stack.samples);
   std::map<std::string, Spot> spots;
   for (const Hit& hit : recording.hits) {
-    spots[hit.function].offset = hit.function_address % cache_line;
+    spots[hit.function].address = hit.function_address;
     spots[hit.function].share += static_cast<double>(hit.weight) / total;
   }
   return spots;
@@ -107,12 +107,17 @@ std::optional<Move> moved_function(const Observations& old, const Observations& 
   if (!old.samples || !now.samples) return std::nullopt;
   const std::map<std::string, Spot> before = spots_in(*old.samples);
   std::optional<Move> move;
-  double hottest = policy.notable_share;
+  std::pair<bool, double> likeliest;
   for (const auto& [function, spot] : spots_in(*now.samples)) {
     const auto earlier = before.find(function);
-    if (spot.share < hottest || earlier == before.end() || earlier->second.offset == spot.offset) continue;
-    hottest = spot.share;
-    move = {function, earlier->second.offset, spot.offset};
+    if (spot.share < policy.notable_share || earlier == before.end() ||
+        earlier->second.address == spot.address)
+      continue;
+    const Move found{function, earlier->second.address % cache_line, spot.address % cache_line};
+    if (const std::pair rank(!found.is_aligned(), spot.share); rank > likeliest) {
+      likeliest = rank;
+      move = found;
+    }
   }
   return move;
 }

@@ -22,7 +22,7 @@ bool compared_by_slices(const reports::Observations& old, const reports::Observa
 std::vector<double> paired_ratios(const reports::Observations& old, const reports::Observations& now,
                                   const Policy& policy);
 
-/// The hottest function that begins at another place within a cache line, as the samples of both sides show.
+/// The hottest function that begins at another place within a cache line, or else at another address.
 std::optional<reports::Move> moved_function(const reports::Observations& old,
                                             const reports::Observations& now, const Policy& policy);
 

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analysis/calls.hpp"
 #include "analysis/conclusions.hpp"
+#include "percycle/declarations.hpp"
 #include "plan/stages.hpp"
 
 namespace percycle::harness {
@@ -34,13 +36,19 @@ std::optional<Step> next_calibration(Trial& trial, int host, const Plan& plan) {
   return std::nullopt;
 }
 
+bool has_own_threshold(const Subject& subject) {
+  const reports::Call* const call = latest_call(subject.seen);
+  return call != nullptr && declared(*call, declarations::threshold);
+}
+
 std::vector<Step> next_of_time(Trial& trial, const Plan& plan) {
   if (plan.goals.time == Goals::Time::none) return {};
   if (!trial.old_build) {
     const std::optional<Step> step = next_timing(trial.subject, plan);
     return step ? std::vector{*step} : std::vector<Step>{};
   }
-  if (trial.subject.scenario.region && !plan.goals.pairs_regions) return {};
+  if (trial.subject.scenario.region && !plan.goals.pairs_regions && !has_own_threshold(trial.subject))
+    return {};
   // Its verdict is known already.
   if (trial.old_build->seen.ending ||
       (!plan.goals.times_failed_rows && counts_fail(trial, plan.rules.policy)))

@@ -123,7 +123,7 @@ std::string remark_of(const Comparison& comparison, const Finding& finding) {
       return "to gate time, give the old build as --baseline";
     case Reason::not_timed:
       if (is_region(finding))
-        return "a region is timed only with --max-time, --total-time or --threshold, if its counts pass and "
+        return "a region is timed only with --max-time, --total-time or a threshold, if its counts pass and "
                "it is long enough";
       return "the candidate was not timed: its counts failed, its loop is empty or --counts-only was given";
     case Reason::too_noisy:
@@ -134,6 +134,9 @@ std::string remark_of(const Comparison& comparison, const Finding& finding) {
           figures_of(comparison), percent_change(*finding.row->pairing->slice_ratio));
     case Reason::moved:
       return fmt::format("{}; {}", size_of(*comparison.time), evidence_of(*finding.row->pairing->move));
+    case Reason::moved_though_aligned:
+      return fmt::format("{}; as many instructions run as before, but {} lies at another address",
+                         figures_of(comparison), short_name(finding.row->pairing->move->function));
   }
   return {};
 }

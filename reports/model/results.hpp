@@ -57,6 +57,8 @@ struct Move {
   std::uint64_t new_offset = 0;
   double old_instructions = 0;  // per cycle
   double new_instructions = 0;
+
+  bool is_aligned() const { return old_offset == new_offset; }
 };
 
 /// How a row was timed beside its counterpart in another build. Both sides have the same `run`, and only the

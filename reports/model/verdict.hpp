@@ -44,6 +44,7 @@ enum class Reason : std::uint8_t {
   too_noisy,
   rare_cost,
   moved,
+  moved_though_aligned,
 };
 
 struct TimeChange {

@@ -53,6 +53,9 @@ TEST(TimeRules, ASlowdownIsUndecidedOnlyIfMovedCodeRanAsManyInstructions) {
   EXPECT_EQ(verdict(), Outcome::undecided);
   after.pairing->move->new_instructions = 1010;
   EXPECT_EQ(verdict(), Outcome::failed);
+  after.pairing->move = {"aligned", 0, 0, 1000, 1001};
+  EXPECT_EQ(verdict(), Outcome::failed);
+  EXPECT_EQ(compare_times(before, after, {{}, Thresholds({}, {})}).reason, Reason::moved_though_aligned);
 }
 
 TEST(CountRules, APeakMayRiseByATenthAndAPage) {

@@ -90,6 +90,8 @@ class Regions(Case):
         verdict = harness("gate", *sides, "--max-time=30", "--", "timed", status=1).stdout
         self.assertRegex(verdict, "slow +FAILED +time")
         self.assertRegex(verdict, "grows +FAILED +time")
+        verdict = harness("gate", *sides, "--", "timed", env={**os.environ, "THRESHOLD": "1"}, status=1).stdout
+        self.assertRegex(verdict, "slow +FAILED +time.*threshold is 10%")
 
     def test_a_project_needs_only_the_include(self):
         project = self.folder / "project"

@@ -100,7 +100,7 @@ inline void budget_peak_bytes(const region& of, double bytes) noexcept {
 /// The other labels of the group (the label up to its first '/') are shown as ratios to this one.
 inline void baseline(const region& of) noexcept { of.declare(detail::region_declaration::baseline, 1); }
 
-/// The gate lets this label slow down by this many percent.
+/// The gate times this label, and lets it slow down by this many percent.
 inline void threshold(const region& of, double percent) noexcept {
   of.declare(detail::region_declaration::threshold, percent);
 }

@@ -119,7 +119,7 @@ struct pool_race : race<Test, 1> {  // NOLINT(bugprone-crtp-constructor-accessib
   }
 
   percycle::detail::spin_lock senders;
-  std::shared_ptr<scheduler> pool = std::make_shared<scheduler>(this, senders, Parallelism, MaxThreads);
+  std::shared_ptr<scheduler> pool = std::make_shared<scheduler>(this, senders, Parallelism, MaxThreads, 4);
   std::array<probe, 4> jobs;
   signal finished;
 };

@@ -22,8 +22,12 @@ class scheduler : public std::enable_shared_from_this<scheduler> {
  public:
   class worker;
 
-  scheduler(const void* pool, spin_lock& senders, std::size_t parallelism, std::size_t max_threads) noexcept
-      : pool_(pool), outside_(senders), roster_(parallelism, max_threads) {}
+  /// Fairness may deepen a worker's deque this far, so that begins with room for more.
+  static constexpr work_deque::position shallow = 1024;
+
+  scheduler(const void* pool, spin_lock& senders, std::size_t parallelism, std::size_t max_threads,
+            std::size_t deque_capacity = 2 * shallow) noexcept
+      : pool_(pool), deque_capacity_(deque_capacity), outside_(senders), roster_(parallelism, max_threads) {}
   ~scheduler();
 
   /// The calling thread, if it works for the pool at this address.
@@ -73,6 +77,7 @@ class scheduler : public std::enable_shared_from_this<scheduler> {
   }
 
   const void* const pool_;
+  const std::size_t deque_capacity_;
   atomic<worker*> workers_{nullptr};  // only grows; a new thread takes the place of one that has ended
   spin_lock enrolling_;
   submissions outside_;
@@ -81,7 +86,8 @@ class scheduler : public std::enable_shared_from_this<scheduler> {
 
 class alignas(64) scheduler::worker final : public pool_worker {
  public:
-  worker(scheduler& team, worker* next) : team_(team), pool_(team.pool_), next_(next) {}
+  worker(scheduler& team, worker* next)
+      : team_(team), pool_(team.pool_), next_(next), jobs_(team.deque_capacity_) {}
 
   /// Queues a job from the one that is running.
   PERCYCLE_INLINE void fork(job& work) {
@@ -140,8 +146,6 @@ class alignas(64) scheduler::worker final : public pool_worker {
 
   /// How many of its own jobs a worker runs before one that would otherwise starve.
   static constexpr unsigned turn = 32;
-  /// Turns may deepen the deque this far, so it begins with room for more.
-  static constexpr work_deque::position shallow = 1024;
 
   void work() noexcept {
     roster& others = team_.roster_;
@@ -220,7 +224,7 @@ class alignas(64) scheduler::worker final : public pool_worker {
   const void* pool_;
   worker* const next_;
   bool in_use_ = true;  // under the scheduler's `enrolling_`
-  alignas(64) work_deque jobs_{2 * shallow};
+  alignas(64) work_deque jobs_;
   work_deque::position floor_ = 0;  // where the current job's forks begin
   int nested_ = 0;                  // jobs that run inside a wait
   unsigned taken_ = 0;
