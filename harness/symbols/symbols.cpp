@@ -18,7 +18,7 @@ std::string text_of(const char* text) { return text != nullptr ? text : ""; }
 
 std::string demangled(const char* name) {
   // Without its version, or a suffix such as .cold or .isra.0, which changes from build to build.
-  const std::string plain = text_of(name).substr(0, text_of(name).find_first_of(".@"));
+  std::string plain = text_of(name).substr(0, text_of(name).find_first_of(".@"));
   // g++ 12 names a coroutine's body by a type that ends in the coroutine's own name and ".Frame".
   for (std::size_t at = 0; plain.starts_with("_Z") && at != std::string::npos;
        at = plain.find("_Z", at + 1)) {
