@@ -14,6 +14,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <fstream>
+#include <sstream>
 #include <string>
 #include <vector>
 
@@ -46,7 +47,22 @@ std::vector<Mapping> mappings() {
   return all;
 }
 
-std::ptrdiff_t threads() { return std::distance(fs::directory_iterator("/proc/self/task"), {}); }
+// A thread that has been joined stays listed until it gets a CPU again.
+bool is_alive(const fs::directory_entry& thread) {
+  constexpr unsigned exiting = 4;  // PF_EXITING
+  std::string status;
+  std::getline(std::ifstream(thread.path() / "stat"), status, '\0');
+  // After the name come the state, five other numbers and the flags.
+  std::istringstream fields(status.substr(status.rfind(')') + 1));
+  std::string skipped;
+  for (int field = 0; field < 6; ++field) fields >> skipped;
+  unsigned flags = 0;
+  return fields >> flags && (flags & exiting) == 0;
+}
+
+std::ptrdiff_t threads() {
+  return std::ranges::count_if(fs::directory_iterator("/proc/self/task"), is_alive);
+}
 
 // The harness gives a worker no others. Those above the limit are valgrind's own.
 bool has_opened_files() {

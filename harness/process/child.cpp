@@ -9,6 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <csignal>
 #include <cstring>
@@ -44,6 +45,14 @@ std::vector<std::string> environment_for(const Command& command) {
   }
   for (const auto& [name, value] : changes) entries.push_back(fmt::format("{}={}", name, value));
   return entries;
+}
+
+// A worker could not tell an inherited file from one of its own, and would refuse to fork. Another of our
+// threads may have one open just now.
+void close_all_but(int kept, posix_spawn_file_actions_t& files) {
+  for (int descriptor = STDERR_FILENO + 1; descriptor < kept; ++descriptor)
+    posix_spawn_file_actions_addclose(&files, descriptor);
+  posix_spawn_file_actions_addclosefrom_np(&files, std::max(kept, STDERR_FILENO) + 1);
 }
 
 // These are the machine's faults, not a scenario's.
@@ -91,6 +100,7 @@ Child::Child(const Command& command, int socket_descriptor)
         posix_spawn_file_actions_adddup2(&files, ends[1], STDERR_FILENO);
         if (command.hears_stdout) posix_spawn_file_actions_adddup2(&files, ends[1], STDOUT_FILENO);
         posix_spawn_file_actions_adddup2(&files, ends[0], socket_descriptor);
+        close_all_but(socket_descriptor, files);
         if (!command.log.empty()) {
           posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, command.log.c_str(), O_WRONLY | O_APPEND,
                                            0);

@@ -5,7 +5,6 @@
 
 #include <atomic>
 #include <csignal>
-#include <filesystem>
 
 namespace percycle::harness {
 namespace {
@@ -25,12 +24,6 @@ void prepare_streams() {
   std::signal(SIGPIPE, SIG_IGN);
   // If our own parent ignored it, children would vanish before we learn how they ended.
   std::signal(SIGCHLD, SIG_DFL);
-  // A worker that inherited a file could not tell it from one of its own.
-  std::error_code no_room;
-  for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd", no_room)) {
-    if (const int descriptor = std::stoi(entry.path().filename()); descriptor > STDERR_FILENO)
-      fcntl(descriptor, F_SETFD, FD_CLOEXEC);
-  }
 }
 
 void catch_interrupts() {
