@@ -14,6 +14,7 @@
 #include <mutex>
 #include <string_view>
 
+#include "model/system_files.hpp"
 #include "session.hpp"
 #include "wire.hpp"
 
@@ -68,7 +69,8 @@ Use use_of(long path, bool writes, bool appends) {
     return Use::none;
   if (writes) return appends ? Use::append : Use::claim;
   // No scenario rewrites these.
-  for (const char* folder : {"/proc", "/sys/", "/usr/", "/lib", "/etc/", "/dev/urandom", "/dev/random"}) {
+  if (reports::is_in_system_library_folder(name)) return Use::none;
+  for (const char* folder : {"/proc/", "/sys/", "/usr/share/", "/etc/", "/dev/urandom", "/dev/random"}) {
     if (name.starts_with(folder)) return Use::none;
   }
   return Use::read;

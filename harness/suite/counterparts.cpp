@@ -4,14 +4,14 @@
 
 #include <algorithm>
 
+#include "model/system_files.hpp"
 #include "suite/elf_file.hpp"
 
 namespace percycle::harness {
 namespace {
 
 bool is_systems(const std::string& soname, const fs::path& file) {
-  return is_within(file, "/usr") || is_within(file, "/lib") || is_within(file, "/lib64") ||
-         soname.starts_with("libbenchmark");
+  return reports::is_in_system_library_folder(file.native()) || soname.starts_with("libbenchmark");
 }
 
 fs::path folder_of(const Binary& binary) { return fs::canonical(binary.file).parent_path(); }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "model/storage.hpp"
+#include "model/system_files.hpp"
 
 namespace percycle::harness {
 namespace {
@@ -16,11 +17,13 @@ bool starts_with_any(const std::string& text, std::initializer_list<std::string_
 Code FrameMaker::code_in(const std::filesystem::path& module, const std::vector<SourceLine>& lines) const {
   Code code{module.filename(), {}};
   const bool system_module =
-      code.module != binary_ && (starts_with_any(module.lexically_normal(), {"/lib", "/usr/lib", "["}) ||
+      code.module != binary_ && (reports::is_in_system_library_folder(module.lexically_normal().native()) ||
+                                 module.native().starts_with('[') ||
                                  starts_with_any(code.module, {"libstdc++", "libgcc", "libbenchmark"}));
   for (const SourceLine& line : lines) {
     std::string file = std::filesystem::path(line.file).lexically_normal();
-    const bool system_code = file.starts_with("/usr/") && file.find("/include/") != std::string::npos;
+    const bool system_code = starts_with_any(file, {"/usr/include/", "/usr/local/include/"}) ||
+                             reports::is_in_system_library_folder(file);
     const bool users =
         !system_module && !system_code && !starts_with_any(line.function, {"std::", "__gnu_cxx::"});
     if (users && file.starts_with(here_)) file.erase(0, here_.size());
