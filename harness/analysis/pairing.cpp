@@ -50,20 +50,22 @@ double long_run_ns(const Observations& seen) {
   return median_ns(quiet.empty() ? std::vector{&seen.long_runs[0]} : quiet);
 }
 
-struct Spot {
-  std::uint64_t address = 0;
-  double share = 0;
-};
+/// Shares of the time, by a function's name and then its address: clones and local functions share names.
+using Spots = std::map<std::string, std::map<std::uint64_t, double>>;
 
-std::map<std::string, Spot> spots_in(const Recording& recording) {
+Spots spots_in(const Recording& recording) {
   double total = 0;
   for (const Stack& stack : recording.stacks) total += static_cast<double>(stack.samples);
-  std::map<std::string, Spot> spots;
+  Spots spots;
   for (const Hit& hit : recording.hits) {
-    spots[hit.function].address = hit.function_address;
-    spots[hit.function].share += static_cast<double>(hit.weight) / total;
+    if (hit.function_address)
+      spots[hit.function][*hit.function_address] += static_cast<double>(hit.weight) / total;
   }
   return spots;
+}
+
+std::pair<std::uint64_t, double> hottest(const Spots::mapped_type& namesakes) {
+  return *std::ranges::max_element(namesakes, {}, [](const auto& spot) { return spot.second; });
 }
 
 }  // namespace
@@ -105,16 +107,16 @@ std::vector<double> paired_ratios(const Observations& old, const Observations& n
 
 std::optional<Move> moved_function(const Observations& old, const Observations& now, const Policy& policy) {
   if (!old.samples || !now.samples) return std::nullopt;
-  const std::map<std::string, Spot> before = spots_in(*old.samples);
+  const Spots before = spots_in(*old.samples);
   std::optional<Move> move;
   std::pair<bool, double> likeliest;
-  for (const auto& [function, spot] : spots_in(*now.samples)) {
+  for (const auto& [function, namesakes] : spots_in(*now.samples)) {
     const auto earlier = before.find(function);
-    if (spot.share < policy.notable_share || earlier == before.end() ||
-        earlier->second.address == spot.address)
+    const auto [address, share] = hottest(namesakes);
+    if (share < policy.notable_share || earlier == before.end() || earlier->second.contains(address))
       continue;
-    const Move found{function, earlier->second.address % cache_line, spot.address % cache_line};
-    if (const std::pair rank(!found.is_aligned(), spot.share); rank > likeliest) {
+    const Move found{function, hottest(earlier->second).first % cache_line, address % cache_line};
+    if (const std::pair rank(!found.is_aligned(), share); rank > likeliest) {
       likeliest = rank;
       move = found;
     }

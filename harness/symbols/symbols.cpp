@@ -124,7 +124,7 @@ const Symbols::Place& Symbols::at(std::uint64_t address) {
       demangled(dwfl_module_addrinfo(module, address, &offset, &symbol, nullptr, nullptr, nullptr));
   const char* file = dwfl_module_info(module, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr);
   return place->second = {frames_.code_in(text_of(file), lines_at(module, address, function)), address - bias,
-                          address - bias - offset};
+                          function.empty() ? std::nullopt : std::optional(address - bias - offset)};
 }
 
 }  // namespace percycle::harness

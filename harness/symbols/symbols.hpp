@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -19,8 +20,8 @@ class Symbols {
  public:
   struct Place {
     Code code;
-    std::uint64_t address = 0;  // these two as they are in its file
-    std::uint64_t function_address = 0;
+    std::uint64_t address = 0;                           // these two as they are in its file
+    std::optional<std::uint64_t> function_address = {};  // none without a symbol
   };
 
   /// `binary` is the scenario's file.

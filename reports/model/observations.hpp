@@ -29,7 +29,7 @@ struct Origin {
 /// A sample that fell into the user's own code. Addresses are as in its file.
 struct Hit {
   std::string function;
-  std::uint64_t function_address = 0;
+  std::optional<std::uint64_t> function_address;  // none without a symbol
   std::uint64_t address = 0;
   std::uint64_t weight = 0;
 };

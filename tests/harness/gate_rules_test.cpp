@@ -1,6 +1,8 @@
 #include <gtest/gtest.h>
 
 #include "analysis/compare.hpp"
+#include "analysis/pairing.hpp"
+#include "model/system_files.hpp"
 
 namespace percycle::harness {
 namespace {
@@ -56,6 +58,26 @@ TEST(TimeRules, ASlowdownIsUndecidedOnlyIfMovedCodeRanAsManyInstructions) {
   after.pairing->move = {"aligned", 0, 0, 1000, 1001};
   EXPECT_EQ(verdict(), Outcome::failed);
   EXPECT_EQ(compare_times(before, after, {{}, Thresholds({}, {})}).reason, Reason::moved_though_aligned);
+}
+
+TEST(TimeRules, OnlyAFunctionWhoseStartIsKnownOnBothSidesCanHaveMoved) {
+  const auto moved = [](std::vector<Hit> before, std::vector<Hit> after) {
+    std::array<Observations, 2> sides;
+    for (Observations& side : sides) side.samples.emplace().stacks.emplace_back().samples = 10;
+    sides[0].samples->hits = std::move(before);
+    sides[1].samples->hits = std::move(after);
+    return moved_function(sides[0], sides[1], {}).has_value();
+  };
+  EXPECT_TRUE(moved({{"f", 64, 70, 10}}, {{"f", 80, 86, 10}}));
+  EXPECT_FALSE(moved({{"(no symbol)", {}, 70, 10}}, {{"(no symbol)", {}, 86, 10}}));
+  EXPECT_FALSE(moved({{"f", 64, 70, 6}, {"f", 200, 210, 4}}, {{"f", 200, 210, 6}, {"f", 64, 70, 4}}));
+}
+
+TEST(Counterparts, AProjectInUsrSrcIsNotTheSystems) {
+  for (const char* file : {"/lib/x86_64-linux-gnu/libc.so.6", "/usr/lib/libz.so", "/usr/lib64/libz.so"})
+    EXPECT_TRUE(is_in_system_library_folder(file)) << file;
+  for (const char* file : {"/usr/src/app/libmy.so", "/usr/src/app/lib/libmy.so", "/libmy/build/libmy.so"})
+    EXPECT_FALSE(is_in_system_library_folder(file)) << file;
 }
 
 TEST(CountRules, APeakMayRiseByATenthAndAPage) {
