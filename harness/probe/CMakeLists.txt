@@ -7,8 +7,8 @@ target_link_libraries(percycle_wire PUBLIC percycle_allocators PRIVATE nlohmann_
 target_include_directories(percycle_wire PUBLIC $<TARGET_PROPERTY:percycle_model,INTERFACE_INCLUDE_DIRECTORIES>)
 percycle_expose(percycle_wire ${CMAKE_CURRENT_SOURCE_DIR})
 
-add_library(percycle_agent MODULE activity.cpp agent.cpp claims.cpp forking.cpp heap.cpp session.cpp tail.cpp
-  threads.cpp window.cpp)
+add_library(percycle_agent MODULE activity.cpp agent.cpp claims.cpp code_pages.cpp forking.cpp heap.cpp
+  session.cpp tail.cpp threads.cpp window.cpp)
 target_include_directories(percycle_agent PRIVATE ../include)
 target_link_libraries(percycle_agent PRIVATE percycle_wire Threads::Threads ${CMAKE_DL_LIBS})
 target_link_options(percycle_agent PRIVATE LINKER:--exclude-libs,ALL)
@@ -22,7 +22,7 @@ add_library(percycle_sampler MODULE sampler.cpp)
 target_link_libraries(percycle_sampler PRIVATE percycle_allocators ${CMAKE_DL_LIBS})
 # A signal handler must not make a thread_local allocate.
 target_compile_options(percycle_sampler PRIVATE -ftls-model=initial-exec)
-add_library(percycle_regions MODULE region_journal.cpp regions.cpp session.cpp)
+add_library(percycle_regions MODULE code_pages.cpp region_journal.cpp regions.cpp session.cpp)
 target_include_directories(percycle_regions PRIVATE ../include $<TARGET_PROPERTY:percycle_wire,INTERFACE_INCLUDE_DIRECTORIES>)
 target_link_libraries(percycle_regions PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 target_compile_options(percycle_regions PRIVATE -ftls-model=initial-exec)

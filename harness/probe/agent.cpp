@@ -12,6 +12,7 @@
 #include <utility>
 
 #include "claims.hpp"
+#include "code_pages.hpp"
 #include "forking.hpp"
 #include "heap.hpp"
 #include "percycle/declarations.hpp"
@@ -118,6 +119,8 @@ class WorkerAgent final : public Agent {
         return suite.list();
       case Request::Kind::next_batch:
         return;
+      case Request::Kind::copy_code_pages:
+        return copy_code_pages();
       case Request::Kind::inspect:
         reply_.forkable = is_forkable();
         reply_.waited_seconds = seconds_waited_for_cpu();

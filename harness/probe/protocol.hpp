@@ -24,6 +24,7 @@ struct Request {
   enum class Kind : std::uint8_t {
     list,
     next_batch,  // answered from the program's next RunSpecifiedBenchmarks, if it has one
+    copy_code_pages,
     inspect,
     fork,  // followed by the copy's socket and stderr; the copy answers too, with its id
     select,

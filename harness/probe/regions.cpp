@@ -15,6 +15,7 @@
 #include <new>
 #include <utility>
 
+#include "code_pages.hpp"
 #include "monotonic.hpp"
 #include "percycle/region.hpp"
 #include "region_journal.hpp"
@@ -261,6 +262,7 @@ void begin() {
   Dl_info library{};
   dladdr(counter != nullptr ? counter->backend_malloc() : dlsym(RTLD_DEFAULT, "malloc"), &library);
   copy_text(library.dli_fname, header().malloc_library);
+  if (counter == nullptr) copy_code_pages();
   time_an_empty_region();
   if (sampler != nullptr) {
     sampler->start([](void* const* addresses, int depth, int weight) {

@@ -108,6 +108,8 @@ void Lease::start(Host& host) const {
   auto worker =
       std::make_unique<Worker>(*target_.binary, target_.allocator, order_.instrument, launcher_.workplace_);
   for (int batch = 0; batch < target_.scenario.batch; ++batch) worker->ask_patiently(Kind::next_batch);
+  if (order_.instrument == Instrument::clock || order_.instrument == Instrument::sampler)
+    worker->ask_patiently(Kind::copy_code_pages);
   const probe::Reply state = worker->ask_patiently(Kind::inspect);
   host.original = {nullptr, state.forkable};
   host.start_seconds = seconds_since(start) - state.waited_seconds;

@@ -10,9 +10,9 @@ CPUS = str(len(os.sched_getaffinity(0)))
 
 
 class Habits(Case):
-    def measure(self, group, *words, options=("--min-time=0.01",), status=0):
+    def measure(self, group, *words, options=("--min-time=0.01",), **how):
         return rows(f"--exec={PROGRAM}", f"--scenario={group}", "--cycles=1000", "--jobs=4", *options, f"--out={self.folder}",
-                    cwd=self.folder, after=words, status=status)
+                    cwd=self.folder, after=words, **how)
 
     def stored(self):
         return {row["scenario"].partition("/iterations")[0]: row for row in json.loads((self.folder / "results.json").read_text())["rows"]}
@@ -31,6 +31,10 @@ class Habits(Case):
         self.assertEqual(table["lazy/bystander"]["label"], "as main left it")
         self.assertGreaterEqual(float(table["lazy/timed/iterations:1"]["ns_per_cycle"]), 3e8)
 
+    def test_timed_code_does_not_run_from_pages_that_every_launch_shares(self):
+        self.assertEqual(self.measure("pages")[0]["label"], "its own")
+        self.assertEqual(self.measure("pages", options=["--counts-only"])[0]["label"], "the file's")
+
     def test_a_file_is_not_read_while_it_is_written(self):
         (self.folder / "data").write_text("x")
         self.assertEqual([row["status"] for row in self.measure("file", options=["--min-time=0.05"])], ["ok"] * 4)
@@ -39,7 +43,9 @@ class Habits(Case):
         self.measure("timer", "timer", options=["--timeout=5"])
 
     def test_a_slow_start_is_paid_a_few_times_and_rows_stay_isolated(self):
-        self.assertEqual([row["label"] for row in self.measure("isolated", "slow")], ["alone"] * 12)
+        with open(__file__) as inherited:
+            table = self.measure("isolated", "slow", pass_fds=[inherited.fileno()])
+        self.assertEqual([row["label"] for row in table], ["alone"] * 12)
         self.assertLessEqual(self.tally("starts"), 5)
 
     def test_rows_share_a_process_only_if_it_starts_slowly_and_cannot_be_forked_and_then_say_so(self):

@@ -32,6 +32,10 @@ class Regions(Case):
         self.assertEqual((table["slow"]["cpu_ns_per_cycle"], table["brief"]["ns_per_cycle"]), ("", ""))
         self.assertIn("too short to time", table["brief"]["warnings"])
 
+    def test_timed_code_does_not_run_from_pages_that_every_launch_shares(self):
+        rows(OLD, after=["pages"], cwd=self.folder)
+        self.assertTrue((self.folder / "its own").exists())
+
     def test_each_fault_is_named(self):
         for what, words in [("over", "over budget: 11 B"), ("crash", "SIGABRT"), ("quit", "still open"), ("within", "still open"),
                             ("fail", "status 3: the level file is missing"), ("endless", "did not end within 1 s")]:
@@ -96,7 +100,8 @@ class Regions(Case):
     def test_a_project_needs_only_the_include(self):
         project = self.folder / "project"
         project.mkdir()
-        shutil.copy(ROOT / "tests/harness/fixtures/regions.cpp", project)
+        for name in ("regions.cpp", "pages.hpp"):
+            shutil.copy(ROOT / "tests/harness/fixtures" / name, project)
         (project / "CMakeLists.txt").write_text(
             "cmake_minimum_required(VERSION 3.22)\nproject(p CXX)\nset(CMAKE_CXX_STANDARD 17)\n"
             "add_executable(game regions.cpp)\ntarget_link_options(game PRIVATE -no-pie)\n")
