@@ -70,7 +70,7 @@ Use use_of(long path, bool writes, bool appends) {
   if (writes) return appends ? Use::append : Use::claim;
   // No scenario rewrites these.
   if (reports::is_in_system_library_folder(name)) return Use::none;
-  for (const char* folder : {"/proc/", "/sys/", "/usr/share/", "/etc/", "/dev/urandom", "/dev/random"}) {
+  for (const char* folder : {"/proc", "/sys/", "/usr/share/", "/etc/", "/dev/urandom", "/dev/random"}) {
     if (name.starts_with(folder)) return Use::none;
   }
   return Use::read;
